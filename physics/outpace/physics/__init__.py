@@ -1,1 +1,5 @@
-"""Outpace."""
+"""Physical parameterizations."""
+
+from outpace.physics.microphysics.options import MicrophysicsOptions
+
+__all__ = ["MicrophysicsOptions"]
