@@ -1,0 +1,85 @@
+"""Command-line options, fixtures and markers shared by all tests (see docs/testing.md)."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.reference import BUNDLED, existing
+
+BACKENDS = ("numpy", "simd:cpu")
+LEFT_OUT = pytest.StashKey[int]()
+
+# Round-off flips FV3's limiters, and the reference was computed without fused multiply-add.
+os.environ["OUTPACE_FMA"] = "0"
+
+
+def _names(text):
+    return frozenset(name.strip() for name in text.split(",") if name.strip())
+
+
+def _layout(text):
+    y, x = text.split(",")
+    return int(y), int(x)
+
+
+def pytest_addoption(parser):
+    add = parser.getgroup("outpace").addoption
+    add("--data_path", type=Path, default=BUNDLED, help="reference data (default: tests/data)")
+    add("--backend", choices=BACKENDS, help="test this backend only (default: each)")
+    add("--which_modules", type=_names, help="run only these savepoints, comma-separated")
+    add("--skip_modules", type=_names, help="leave out these savepoints, comma-separated")
+    add("--layout", type=_layout, help="Y,X: also split savepoints this way, on every backend")
+
+
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "full_reference: needs data outside tests/data, so runs only with --data_path"
+    )
+
+
+def _deselect(config, items, unwanted):
+    """Drops the unwanted items, and counts them."""
+    dropped = [item for item in items if unwanted(item)]
+    items[:] = [item for item in items if not unwanted(item)]
+    config.hook.pytest_deselected(items=dropped)
+    return len(dropped)
+
+
+def _backend_of(item):
+    return item.callspec.params.get("backend") if hasattr(item, "callspec") else None
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    if chosen := config.getoption("backend"):
+        _deselect(config, items, lambda item: _backend_of(item) in set(BACKENDS) - {chosen})
+    if config.getoption("data_path").resolve() == BUNDLED.resolve():
+        config.stash[LEFT_OUT] = _deselect(
+            config, items, lambda item: item.get_closest_marker("full_reference")
+        )
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if count := config.stash.get(LEFT_OUT, 0):
+        terminalreporter.write_line(
+            f"{count} tests need the full reference set and did not run: pass --data_path=DIR"
+        )
+
+
+@pytest.fixture(scope="session")
+def reference_root(pytestconfig):
+    """The folder that holds the reference cases (c12_moist, c12_dry, ...)."""
+    return existing(pytestconfig.getoption("data_path").resolve())
+
+
+@pytest.fixture(scope="session")
+def compat_root(reference_root):
+    """Files from Pace and FV3 that lie beside the full set; for `full_reference` tests."""
+    return existing(reference_root.parent / "compat")
+
+
+@pytest.fixture(params=BACKENDS)
+def backend(request):
+    """Runs the test once on each backend, or on that of --backend."""
+    return request.param

@@ -1,0 +1,15 @@
+"""Where the Fortran's reference data lives, and which of it the checkout leaves out."""
+
+from pathlib import Path
+
+BUNDLED = Path(__file__).parent / "data"
+
+# (reference case, savepoint) that did not fit in tests/data; they run only with the full set.
+FULL_SET_ONLY = frozenset()
+
+
+def existing(path):
+    """The path of a data file. A missing one is an error, never a reason to skip."""
+    if not path.exists():
+        raise FileNotFoundError(f"reference data is missing: {path} (see --data_path)")
+    return path
