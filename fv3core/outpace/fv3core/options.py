@@ -1,0 +1,291 @@
+"""The numerical options of the dynamical core, under FV3's names."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+#: The implemented values of each option that selects a scheme.
+_CHOICES: dict[str, tuple[int, ...]] = {
+    "hord_mt": (5, 6, 8, 10),
+    "hord_vt": (5, -5, 6, 8, 10),
+    "hord_tm": (5, -5, 6, 8, 10),
+    "hord_dp": (5, -5, 6, 8, 10),
+    "hord_tr": (5, -5, 6, 8, 10),
+    "kord_mt": (8, 9, 10),
+    "kord_wz": (8, 9, 10),
+    "kord_tm": (-8, -9, -10, 8, 9, 10),
+    "kord_tr": (8, 9, 10),
+    "nwat": (0, 6),
+}
+
+#: FV3 options that are accepted only at the value that turns their feature off.
+UNIMPLEMENTED: Mapping[str, bool | float] = {
+    "adj_mass_vmr": 0,
+    "beta": 0.0,
+    "breed_vortex_inline": False,
+    "check_negative": False,
+    "consv_am": False,
+    "consv_checker": False,
+    "consv_te": 0.0,
+    "d2bg_zq": 0.0,
+    "do_aerosol": False,
+    "do_cosp": False,
+    "do_diss_est": False,
+    "do_f3d": False,
+    "do_fast_phys": False,
+    "fast_tau_w_sec": 0.0,
+    "fill_dp": False,
+    "hydrostatic": False,
+    "inline_q": False,
+    "no_dycore": False,
+    "q_split": 0,
+    "remap_te": False,
+    "use_logp": False,
+    "use_old_omega": True,
+}
+
+#: FV3 options that cannot change the answer of the non-hydrostatic core, in the Fortran either.
+WITHOUT_EFFECT = frozenset(
+    {
+        "d_ext",
+        "fill_wz",
+        "hybrid_z",
+        "lim_fac",
+        "m_split",
+        "remap_t",
+        "reproduce_sum",
+        "smag2d",
+        "te_err",
+        "tw_err",
+    }
+)
+
+#: What the Fortran takes for an option that a namelist omits, where that is not our default.
+FORTRAN_DEFAULTS: Mapping[str, bool | float] = {
+    "hydrostatic": True,
+    "n_split": 0,
+    "a_imp": 0.75,
+    "hord_mt": 10,
+    "hord_vt": 10,
+    "hord_tm": 10,
+    "hord_dp": 10,
+    "kord_mt": 8,
+    "kord_wz": 8,
+    "kord_tm": -8,
+    "kord_tr": 8,
+    "nord": 1,
+    "d4_bg": 0.16,
+    "d2_bg_k1": 4.0,
+    "d2_bg_k2": 2.0,
+    "dddmp": 0.0,
+    "do_vort_damp": False,
+    "vtdm4": 0.0,
+    "d_con": 0.0,
+    "delt_max": 1.0,
+    "tau": 0.0,
+    "rf_fast": False,
+    "fill": False,
+    "z_tracer": False,
+    "nwat": 3,
+    "dnats": 0,
+}
+
+#: The tracers that `nwat` 6 requires: vapour, cloud water, rain, cloud ice, snow and graupel.
+WATER_SPECIES = ("sphum", "liq_wat", "rainwat", "ice_wat", "snowwat", "graupel")
+CLOUD_FRACTION = "cld_amt"
+
+
+class DynamicsOptions(BaseModel):
+    """The numerics of FV3's `fv_core_nml`, `fv_thermo_nml` and `integ_phys_nml`.
+
+    The defaults are a stable non-hydrostatic set-up for a moist atmosphere. `from_namelist` starts
+    from the Fortran's defaults instead.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    k_split: int = Field(1, ge=1, description="Vertical remaps per time step")
+    n_split: int = Field(
+        0, ge=0, description="Acoustic steps per remap; 0 chooses from the grid and time step"
+    )
+    z_tracer: bool = Field(True, description="Choose the tracer substeps level by level")
+
+    a_imp: float = Field(
+        1.0, gt=0.5, le=1.0, description="Off-centring of the vertical solver; 1 is fully implicit"
+    )
+    p_fac: float = Field(
+        0.05, ge=0.0, lt=1.0, description="Least pressure, as a fraction of the hydrostatic one"
+    )
+    p_ref: float = Field(1.0e5, gt=0.0, description="Surface pressure of reference profiles (Pa)")
+
+    hord_mt: int = Field(6, description="Advection scheme for momentum")
+    hord_vt: int = Field(6, description="Advection scheme for vorticity and vertical wind")
+    hord_tm: int = Field(6, description="Advection scheme for potential temperature and height")
+    hord_dp: int = Field(6, description="Advection scheme for mass")
+    hord_tr: int = Field(8, description="Advection scheme for tracers")
+
+    kord_mt: int = Field(9, description="Remapping scheme for horizontal wind")
+    kord_wz: int = Field(9, description="Remapping scheme for vertical wind")
+    kord_tm: int = Field(
+        -9,
+        description="Remapping scheme for heat: if negative, of temperature in log pressure; "
+        "if positive, of potential temperature in pressure",
+    )
+    kord_tr: int = Field(9, description="Remapping scheme for tracers")
+    fill: bool = Field(True, description="Fill negative tracer values from the same column")
+
+    nord: int = Field(3, ge=0, le=3, description="Divergence damping is of order 2 (nord + 1)")
+    d4_bg: float = Field(0.15, ge=0.0, le=1.0, description="High-order divergence damping")
+    d2_bg: float = Field(0.0, ge=0.0, le=1.0, description="Second-order divergence damping")
+    dddmp: float = Field(0.5, ge=0.0, description="Smagorinsky-type divergence damping")
+    do_vort_damp: bool = Field(True, description="Damp vorticity, mass, heat and height")
+    vtdm4: float = Field(0.06, ge=0.0, le=1.0, description="Strength of `do_vort_damp`")
+    nord_tr: int = Field(0, ge=0, le=2, description="Tracer damping is of order 2 (nord_tr + 1)")
+    trdm2: float = Field(0.0, ge=0.0, le=1.0, description="Strength of the tracer damping")
+
+    d_con: float = Field(
+        1.0, ge=0.0, description="Share of damped kinetic energy that becomes heat"
+    )
+    delt_max: float = Field(0.002, ge=0.0, description="Limit on that heating (K/s)")
+    ke_bg: float = Field(0.0, description="Background production of heat (m2/s3)")
+    convert_ke: bool = Field(False, description="Heat all levels, even without `do_vort_damp`")
+    prevent_diss_cooling: bool = Field(False, description="Let damping heat but never cool")
+
+    n_sponge: int = Field(
+        1, description="Layers of subgrid mixing; a negative value turns off the sponge layers"
+    )
+    d2_bg_k1: float = Field(0.2, ge=0.0, description="Second-order damping of the top layer")
+    d2_bg_k2: float = Field(0.1, ge=0.0, description="Second-order damping of the second layer")
+    tau: float = Field(10.0, ge=0.0, description="Rayleigh damping time (days); 0 turns it off")
+    rf_cutoff: float = Field(3000.0, gt=0.0, description="Rayleigh damping acts above this (Pa)")
+    rf_fast: bool = Field(True, description="Apply Rayleigh damping in every acoustic step")
+    is_ideal_case: bool = Field(
+        False,
+        description="Allow a top sponge weaker than 0.01, and without `rf_fast` damp towards "
+        "the initial wind",
+    )
+    nf_omega: int = Field(1, ge=0, description="Smoothing passes over the pressure velocity")
+
+    nwat: int = Field(6, description="Water species: 0, or vapour and five condensates")
+    adiabatic: bool = Field(False, description="Vapour has no effect on the density of air")
+    use_cond: bool = Field(True, description="Condensate adds to the weight of air")
+    moist_kappa: bool = Field(True, description="Heat capacity depends on the water content")
+    dnats: int | None = Field(
+        None,
+        ge=0,
+        description="The last `dnats` tracers are not advected; by default a final `cld_amt`",
+    )
+    dnrts: int = Field(
+        -1, description="The last `dnrts` tracers are not remapped; if negative, as `dnats`"
+    )
+
+    do_intermediate_phys: bool = Field(
+        True, description="Run the moist physics that follows each remap, if `nwat` is 6"
+    )
+    do_inline_mp: bool = Field(False, description="Run the microphysics after each remap")
+    do_sat_adj: bool = Field(False, description="Adjust to saturation after each remap")
+
+    fv_sg_adj: int = Field(-1, description="Time scale of subgrid mixing (s); on if positive")
+
+    @classmethod
+    def from_namelist(cls, values: Mapping[str, Any]) -> Self:
+        """The options with which the Fortran would run, given these namelist entries."""
+        merged = {**FORTRAN_DEFAULTS, **{name.lower(): value for name, value in values.items()}}
+        if merged.get("n_sponge") == 0:
+            for name, moderate in (("d2_bg_k1", 0.2), ("d2_bg_k2", 0.015)):
+                if isinstance(merged[name], int | float) and merged[name] > 1.0:
+                    merged[name] = moderate
+        return cls.model_validate(merged)
+
+    @classmethod
+    def accepts(cls, name: str) -> bool:
+        """Whether `name` is an option of the dynamical core, implemented or not."""
+        return name in cls.model_fields or name in UNIMPLEMENTED or name in WITHOUT_EFFECT
+
+    def with_acoustic_steps(self, nx_tile: int, dt: float, stretch_factor: float = 1.0) -> Self:
+        """These options, with FV3's choice of `n_split` for this grid and step if it is 0."""
+        if self.n_split > 0:
+            return self
+        at_two_degrees = 6 if nx_tile < 45 else 7 if nx_tile < 90 else 8
+        per_step = at_two_degrees * abs(dt) * 4.0 * nx_tile / (1800.0 * 180.0)
+        per_step = max(1, _nearest(per_step + 0.49))
+        n_split = _nearest(per_step / self.k_split * stretch_factor + 0.5)
+        return self.model_copy(update={"n_split": n_split})
+
+    def advected(self, tracer_names: tuple[str, ...]) -> tuple[str, ...]:
+        """The tracers that move with the horizontal wind."""
+        if self.dnats is None:
+            return tracer_names[:-1] if tracer_names[-1:] == (CLOUD_FRACTION,) else tracer_names
+        return _all_but_last(tracer_names, self.dnats, "dnats")
+
+    def remapped(self, tracer_names: tuple[str, ...]) -> tuple[str, ...]:
+        """The tracers that are remapped in the vertical."""
+        if self.dnrts < 0:
+            return self.advected(tracer_names)
+        return _all_but_last(tracer_names, self.dnrts, "dnrts")
+
+    @property
+    def calls_inline_physics(self) -> bool:
+        """Whether moist physics follows each remap."""
+        return self.nwat == 6 and self.do_intermediate_phys
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unimplemented(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping):
+            return values
+        refused = [
+            f"{name} = {values[name]} is not implemented; set it to {off}"
+            for name, off in UNIMPLEMENTED.items()
+            if values.get(name, off) != off
+        ]
+        if refused:
+            raise ValueError("; ".join(refused))
+        return {
+            name: value
+            for name, value in values.items()
+            if name not in UNIMPLEMENTED and name not in WITHOUT_EFFECT
+        }
+
+    @field_validator(*_CHOICES)
+    @classmethod
+    def _is_implemented(cls, value: int, info: ValidationInfo) -> int:
+        choices = _CHOICES[str(info.field_name)]
+        if value not in choices:
+            listed = ", ".join(map(str, choices))
+            raise ValueError(
+                f"{info.field_name} = {value} is not implemented; choose from {listed}"
+            )
+        return value
+
+    @model_validator(mode="after")
+    def _are_consistent(self) -> Self:
+        if self.moist_kappa and not self.use_cond:
+            raise ValueError("moist_kappa needs use_cond; turn both on or moist_kappa off")
+        for name in ("d2_bg_k1", "d2_bg_k2"):
+            if self.n_sponge >= 0 and getattr(self, name) > 1.0:
+                raise ValueError(
+                    f"{name} = {getattr(self, name)} makes the sponge unstable; "
+                    "set it to 0.2 or less"
+                )
+        return self
+
+
+def _nearest(value: float) -> int:
+    """The nearest integer to a positive value, with halves rounded up."""
+    return math.floor(value + 0.5)
+
+
+def _all_but_last(names: tuple[str, ...], count: int, option: str) -> tuple[str, ...]:
+    if count > len(names):
+        raise ValueError(f"{option} = {count}, but there are only {len(names)} tracers")
+    return names[: len(names) - count]
