@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from outpace.util.topology import CUBE, Topology
+from outpace.util.topology import CUBE, Tiling, Topology
 
 MIN_PATCH_SIZE = 4
 
@@ -86,6 +86,11 @@ class Decomposition:
             raise ValueError(f"a cube's tiles are square, not {nx_tile} by {ny_tile}")
         self.ny = _patch_size(self.ny_tile, self.layout[0], "y")
         self.nx = _patch_size(self.nx_tile, self.layout[1], "x")
+        self.tiling = Tiling(
+            topology,
+            tuple(range(0, self.nx_tile + 1, self.nx)),
+            tuple(range(0, self.ny_tile + 1, self.ny)),
+        )
         self.total_patches = topology.tiles * self.layout[0] * self.layout[1]
 
         self.comm = comm
@@ -100,7 +105,7 @@ class Decomposition:
             raise ValueError("give `owned` or `comm`, not both")
         indices = self.dealt_to(self.rank) if owned is None else owned
         self.patches = tuple(self.patch(index) for index in indices)
-        self._key = (nx_tile, self.ny_tile, self.layout, topology, self.patches, id(comm))
+        self._key = (self.tiling, self.patches, self.rank, self.ranks, id(comm))
         self._hash = hash(self._key)
 
     def __eq__(self, other: object) -> bool:

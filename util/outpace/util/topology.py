@@ -83,3 +83,31 @@ def _cube_neighbours(tile: int) -> tuple[tuple[int, int], ...]:
 
 CUBE = Topology(tuple(_cube_neighbours(tile) for tile in range(6)), has_edges=True)
 PERIODIC_PLANE = Topology((((0, 0),) * 4,), has_edges=False)
+
+
+@dataclass(frozen=True)
+class Tiling:
+    """Tiles cut into rectangular patches, numbered along x, then y, then by tile.
+
+    `x_cuts` and `y_cuts` are the cells at which patches start, followed by the size of the tile.
+    """
+
+    topology: Topology
+    x_cuts: tuple[int, ...]
+    y_cuts: tuple[int, ...]
+
+    def bounds(self, patch: ArrayLike) -> tuple[np.ndarray, ...]:
+        """Each patch's tile, first cell along x and y, and number of cells along x and y."""
+        x_cuts, y_cuts = np.array(self.x_cuts), np.array(self.y_cuts)
+        tile, row, column = np.unravel_index(np.asarray(patch), self._shape)
+        return tile, x_cuts[column], y_cuts[row], np.diff(x_cuts)[column], np.diff(y_cuts)[row]
+
+    def patch_at(self, tile: ArrayLike, i: ArrayLike, j: ArrayLike) -> np.ndarray:
+        """The patch that holds each cell of a tile."""
+        column = np.searchsorted(self.x_cuts, i, side="right") - 1
+        row = np.searchsorted(self.y_cuts, j, side="right") - 1
+        return np.ravel_multi_index((np.asarray(tile), row, column), self._shape)
+
+    @property
+    def _shape(self) -> tuple[int, int, int]:
+        return self.topology.tiles, len(self.y_cuts) - 1, len(self.x_cuts) - 1

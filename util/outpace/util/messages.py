@@ -1,0 +1,52 @@
+"""Reusable buffers for one message to and from each neighbouring process."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+EXCHANGE_TAG = 1
+
+
+class Mailbox:
+    """Fill `outgoing`, `start()`, do other work, `wait()`, read `incoming`.
+
+    The buffers are flat and never move, so compiled code may keep their addresses. Several
+    mailboxes may be in flight at once if all processes start them in the same order.
+
+    Args:
+        comm: the communicator; may be None if there are no messages.
+        send_sizes, receive_sizes: the number of elements, by rank.
+    """
+
+    def __init__(
+        self,
+        comm: Any,
+        send_sizes: Mapping[int, int],
+        receive_sizes: Mapping[int, int],
+        dtype: DTypeLike,
+    ) -> None:
+        self._comm = comm
+        self.outgoing = {rank: np.zeros(size, dtype) for rank, size in send_sizes.items()}
+        self.incoming = {rank: np.zeros(size, dtype) for rank, size in receive_sizes.items()}
+        self._requests: list[Any] | None = None
+
+    def start(self) -> None:
+        if self._requests is not None:
+            raise RuntimeError("this exchange is still in flight: call wait() before start()")
+        self._requests = [
+            self._comm.Irecv(buffer, source=rank, tag=EXCHANGE_TAG)
+            for rank, buffer in self.incoming.items()
+        ] + [
+            self._comm.Isend(buffer, dest=rank, tag=EXCHANGE_TAG)
+            for rank, buffer in self.outgoing.items()
+        ]
+
+    def wait(self) -> None:
+        if self._requests is None:
+            raise RuntimeError("no exchange is in flight: call start() before wait()")
+        while self._requests:
+            self._requests[0].wait()
+            del self._requests[0]
+        self._requests = None
