@@ -5,7 +5,10 @@ from pathlib import Path
 BUNDLED = Path(__file__).parent / "data"
 
 # (reference case, savepoint) that did not fit in tests/data; they run only with the full set.
-FULL_SET_ONLY = frozenset()
+FULL_SET_ONLY = frozenset(
+    ("c12_moist", name)
+    for name in ("Del2Cubed", "DynCore", "FVDynamics", "FVUpdatePhys", "Remapping", "Tracer2D1L")
+)
 
 
 def existing(path):

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -37,10 +37,16 @@ def read_noise(directory):
     return json.loads(existing(directory / "noise.json").read_text())
 
 
-def noise_tolerance(directory, savepoint, name, index):
-    noise = read_noise(directory)["savepoints"].get(savepoint, {}).get(name)
-    relative = noise["rel"][index] if noise else 0.0
-    return Tolerance(max(NOISE_FACTOR * relative, FLOOR), "the Fortran's own noise")
+def tolerance_of(case, name, directory, index):
+    """The case's own tolerance, or that of the noise.
+
+    The scale is noise.json's, so that a cut of a file is judged as the whole file is.
+    """
+    noise = read_noise(directory)["savepoints"].get(case.name, {}).get(name)
+    relative, scale = (noise["rel"][index], noise["scale"][index]) if noise else (0.0, None)
+    usual = Tolerance(max(NOISE_FACTOR * relative, FLOOR), "the Fortran's own noise")
+    tolerance = case.tolerances.get(name, usual)
+    return replace(tolerance, scale=tolerance.scale or scale)
 
 
 def describe_mismatch(name, ours, theirs, tolerance, decomposition):

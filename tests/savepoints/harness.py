@@ -18,7 +18,7 @@ import numpy as np
 from outpace.dsl import CELLS, CORNERS, X_FACES, Y_FACES, Space
 from outpace.util.decomposition import Decomposition
 from tests.reference import existing
-from tests.savepoints.comparison import Tolerance, describe_mismatch, noise_tolerance
+from tests.savepoints.comparison import Tolerance, describe_mismatch, tolerance_of
 from tests.savepoints.files import HALO, StoredField, read_savepoint
 
 __all__ = ["Case", "Given", "Tolerance", "check", "savepoint"]
@@ -197,7 +197,7 @@ def check(case, index, root, backend, layout=None):
     problems = []
     for name, ours in results.items():
         stored = expected[name].without_columns(case.excluded_columns)
-        tolerance = case.tolerances.get(name) or noise_tolerance(directory, case.name, name, index)
+        tolerance = tolerance_of(case, name, directory, index)
         theirs = stored.on_patches(whole, case.halos.get(name, HALO))
         problems.append(describe_mismatch(name, ours, theirs, tolerance, whole))
     _report(problems, f"{case.name}[{index}] on {backend} differs from the Fortran")
