@@ -8,7 +8,6 @@ import pytest
 from tests.reference import BUNDLED, existing
 
 BACKENDS = ("numpy", "simd:cpu")
-LEFT_OUT = pytest.StashKey[int]()
 
 # Round-off flips FV3's limiters, and the reference was computed without fused multiply-add.
 os.environ["OUTPACE_FMA"] = "0"
@@ -39,11 +38,13 @@ def pytest_configure(config):
 
 
 def _deselect(config, items, unwanted):
-    """Drops the unwanted items, and counts them."""
     dropped = [item for item in items if unwanted(item)]
     items[:] = [item for item in items if not unwanted(item)]
     config.hook.pytest_deselected(items=dropped)
-    return len(dropped)
+
+
+def _has_full_set(config):
+    return config.getoption("data_path").resolve() != BUNDLED.resolve()
 
 
 def _backend_of(item):
@@ -54,17 +55,13 @@ def _backend_of(item):
 def pytest_collection_modifyitems(config, items):
     if chosen := config.getoption("backend"):
         _deselect(config, items, lambda item: _backend_of(item) in set(BACKENDS) - {chosen})
-    if config.getoption("data_path").resolve() == BUNDLED.resolve():
-        config.stash[LEFT_OUT] = _deselect(
-            config, items, lambda item: item.get_closest_marker("full_reference")
-        )
+    if not _has_full_set(config):
+        _deselect(config, items, lambda item: item.get_closest_marker("full_reference"))
 
 
 def pytest_terminal_summary(terminalreporter, config):
-    if count := config.stash.get(LEFT_OUT, 0):
-        terminalreporter.write_line(
-            f"{count} tests need the full reference set and did not run: pass --data_path=DIR"
-        )
+    if not _has_full_set(config):
+        terminalreporter.write_line("Tests marked full_reference run only with --data_path=DIR.")
 
 
 @pytest.fixture(scope="session")
