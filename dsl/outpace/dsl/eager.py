@@ -1,0 +1,173 @@
+"""Run operations one at a time, patch by patch, on GT4Py's numpy backend."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from outpace.dsl.annotations import Kind
+from outpace.dsl.mail import Mail, crosses_processes
+from outpace.dsl.operations import (
+    ExchangeCall,
+    GatherCall,
+    HostCall,
+    Leaf,
+    Operation,
+    Repeat,
+    StencilCall,
+)
+from outpace.dsl.scratch import Timeline, share
+from outpace.dsl.storage import HALO, MARGIN, NAN_BYTE, Buffer
+from outpace.dsl.variant import Variant
+from outpace.util.gather import Gather, Points
+
+if TYPE_CHECKING:
+    from outpace.dsl.space import Space
+
+_REACH = HALO + MARGIN
+
+
+class EagerExecutor:
+    def __init__(self, space: Space) -> None:
+        self._space = space
+
+    def product(self, variant: Variant) -> Path:
+        return variant.cached("numpy", ".py")
+
+    def make(self, variant: Variant, path: Path) -> None:
+        """GT4Py's optimisations are left out: they slow NumPy, and fail on variable K offsets."""
+        from gt4py.cartesian.gtc import numpy as backend
+
+        npir = backend.ScalarsToTemporaries().visit(backend.OirToNpir().visit(variant.oir()))
+        path.write_text(backend.NpirCodegen.apply(npir, ignore_np_errstate=True), encoding="utf-8")
+
+    def prepare(self, operations: Sequence[Operation]) -> Callable[[], None]:
+        return _Replay(self._space, operations).run
+
+
+@cache
+def _load(path: Path) -> Callable[..., None]:
+    module: dict[str, Any] = {}
+    exec(compile(path.read_text(encoding="utf-8"), str(path), "exec"), module)
+    function: Callable[..., None] = module["run"]
+    return function
+
+
+class _Replay:
+    def __init__(self, space: Space, operations: Sequence[Operation]) -> None:
+        self._space = space
+        self._operations = operations
+        timeline = Timeline()
+        self._moments: dict[Operation, int] = {}
+        self._walk(operations, timeline)
+        blocks = share(timeline.lifetimes, lambda b: space.geometry.size(b.kind, b.dtype))
+        self._memory = {buffer: space.pool.block(*block) for buffer, block in blocks.items()}
+        self._births: dict[int, list[np.ndarray]] = {}
+        if space.poison:
+            for buffer, lifetime in timeline.lifetimes.items():
+                self._births.setdefault(lifetime.first, []).append(self._memory[buffer])
+
+    def _walk(self, operations: Sequence[Operation], timeline: Timeline) -> None:
+        for operation in operations:
+            self._moments[operation] = timeline.now
+            if isinstance(operation, Repeat):
+                timeline.open_loop(operation)
+                self._walk(operation.body, timeline)
+                timeline.close_loop()
+            else:
+                timeline.use(operation.buffers)
+
+    def run(self, operations: Sequence[Operation] | None = None) -> None:
+        for operation in self._operations if operations is None else operations:
+            for memory in self._births.get(self._moments[operation], ()):
+                memory[:] = NAN_BYTE
+            if isinstance(operation, Repeat):
+                for _ in range(operation.times()):
+                    self.run(operation.body)
+            else:
+                self._apply(operation)
+
+    def _apply(self, operation: Leaf) -> None:
+        match operation:
+            case StencilCall():
+                self._stencil(operation)
+            case GatherCall():
+                _gather(operation.table, self._columns(operation.buffers, operation.levels))
+            case ExchangeCall():
+                self._exchange(operation)
+            case HostCall():
+                operation.callback()
+
+    def _view(self, buffer: Buffer) -> np.ndarray:
+        """Shaped (patch, ...), margins included."""
+        geometry = self._space.geometry
+        memory = self._memory[buffer] if buffer.memory is None else buffer.memory
+        if buffer.kind in (Kind.VOLUME, Kind.SURFACE):
+            return geometry.view(memory, buffer.kind, buffer.dtype, _REACH)
+        plane = (geometry.nx + 1 + 2 * _REACH, geometry.ny + 1 + 2 * _REACH)
+        shape = (geometry.patches, *(plane if buffer.kind is Kind.TABLE else ()), buffer.levels)
+        return np.broadcast_to(memory.view(buffer.dtype), shape)
+
+    def _columns(self, buffers: Sequence[Buffer], levels: range) -> list[np.ndarray]:
+        views = [self._view(buffer) for buffer in buffers]
+        return [v[..., levels.start : levels.stop] if v.ndim == 4 else v[..., None] for v in views]
+
+    def _stencil(self, call: StencilCall) -> None:
+        footprint, box = call.variant.footprint, call.box
+        corner = (box.i + _REACH, box.j + _REACH, box.k)
+        origins = {Kind.SURFACE: corner[:2], Kind.PROFILE: corner[2:]}
+        buffers = dict(zip(footprint.fields, call.buffers, strict=True))
+        views = {name: self._view(buffer) for name, buffer in buffers.items()}
+        run = partial(
+            _load(self._space.executor.product(call.variant)),
+            _domain_=box[3:],
+            _origin_={name: origins.get(buffer.kind, corner) for name, buffer in buffers.items()},
+            **{name: call.scalars[name] for name in footprint.scalars},
+        )
+        for patch in range(self._space.geometry.patches):
+            run(**{name: view[patch] for name, view in views.items()})
+
+    def _exchange(self, call: ExchangeCall) -> None:
+        fields = {t: self._columns(t.buffers, range(t.levels)) for t in call.transfers}
+        mail = None
+        if crosses_processes(call):
+            mail = Mail(call, self._space.decomposition.comm, self._space.pool)
+            for transfer, message, values in mail.outgoing:
+                values[...] = _read(fields[transfer], message.points).T
+            mail.start()
+        for transfer in call.transfers:
+            _gather(transfer.table.local, fields[transfer])
+        if mail:
+            mail.wait()
+            for transfer, message, values in mail.incoming:
+                _write(fields[transfer], message.points, (values * message.sign).T)
+
+
+def _index(points: Points, chosen: np.ndarray) -> tuple[np.ndarray, ...]:
+    return points.patch[chosen], points.i[chosen] + _REACH, points.j[chosen] + _REACH
+
+
+def _read(fields: Sequence[np.ndarray], points: Points) -> np.ndarray:
+    values = np.empty((len(points.i), fields[0].shape[-1]), fields[0].dtype)
+    for number, field in enumerate(fields):
+        chosen = points.field == number
+        values[chosen] = field[_index(points, chosen)]
+    return values
+
+
+def _write(fields: Sequence[np.ndarray], points: Points, values: np.ndarray) -> None:
+    for number, field in enumerate(fields):
+        chosen = points.field == number
+        field[_index(points, chosen)] = values[chosen]
+
+
+def _gather(table: Gather, fields: Sequence[np.ndarray]) -> None:
+    terms = _read(fields, table.source) * table.weight.astype(fields[0].dtype)[:, None]
+    _write(fields, table.target, np.full_like(terms, -0.0))
+    for number, field in enumerate(fields):
+        chosen = table.target.field == number
+        np.add.at(field, _index(table.target, chosen), terms[chosen])

@@ -1,0 +1,1 @@
+from outpace.dsl.eager import EagerExecutor as SimdExecutor  # noqa
