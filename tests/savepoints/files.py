@@ -36,8 +36,8 @@ class StoredField:
     def levels(self):
         return self.data.shape[3]
 
-    def halo_widths(self, limit=HALO, level=slice(None)):
-        """The (low, high) count of defined halo points along x, and along y."""
+    def _halo_widths(self, limit, level):
+        """The (low, high) count of defined halo points on a level, along x and along y."""
         defined = np.isfinite(self.data[..., level])
         widths = []
         for axis, extra in enumerate(self.stagger, start=1):
@@ -53,7 +53,7 @@ class StoredField:
         shape = (len(decomposition.patches), nx + 2 * HALO + 1, ny + 2 * HALO + 1, self.levels)
         patches = np.full(shape, np.nan)
         for level in range(self.levels):
-            (west, east), (south, north) = self.halo_widths(limit, level)
+            (west, east), (south, north) = self._halo_widths(limit, level)
             x = slice(HALO - west, HALO + nx + self.stagger[0] + east)
             y = slice(HALO - south, HALO + ny + self.stagger[1] + north)
             for n, patch in enumerate(decomposition.patches):

@@ -132,15 +132,6 @@ def _levels(data, stored):
     return data[..., None] if stored.is_surface else data[..., : stored.levels]
 
 
-def _keep(output, stored, halo, given):
-    """Copies an output to a lasting Array, since a program's scratch does not outlive it."""
-    domain = _domain(stored, given.space.nz)
-    kept = given.blank(domain)
-    x, y = stored.halo_widths(halo)
-    given.space.copy(output, kept, on=domain.grow(x=x, y=y))
-    return kept
-
-
 def _check_names(case, outputs, expected):
     problems = {
         "returned but not in the file": set(outputs) - set(expected),
@@ -167,22 +158,14 @@ def _run(case, index, directory, backend, layout):
     nz = min(stored.levels for stored in fields if not stored.is_surface)
     space = Space(decomposition, nz, backend=backend, poison=True)
     given = Given(space, directory, index, inputs)
-    outputs = {}
-
-    def call():
-        outputs.update(case.function(given))
-        _check_names(case, outputs, expected)
-
-    def call_and_keep():
-        call()
-        for name, output in outputs.items():
-            outputs[name] = _keep(output, expected[name], case.halos.get(name, HALO), given)
-
     if case.record and backend != "numpy":
-        space.record(call_and_keep)()
+        program = space.record(lambda: case.function(given))
+        program()
+        outputs = program.result
     else:
         with np.errstate(all="ignore"):
-            call()
+            outputs = case.function(given)
+    _check_names(case, outputs, expected)
     return decomposition, {
         name: np.array(_levels(out if isinstance(out, np.ndarray) else out.data, expected[name]))
         for name, out in outputs.items()

@@ -1,5 +1,6 @@
 """Physical parameterizations."""
 
 from outpace.physics.microphysics.options import MicrophysicsOptions
+from outpace.physics.subgrid_mixing import SubgridMixing
 
-__all__ = ["MicrophysicsOptions"]
+__all__ = ["MicrophysicsOptions", "SubgridMixing"]

@@ -1,0 +1,105 @@
+"""Subgrid mixing conserves what it moves, and acts only where air is unstable."""
+
+import numpy as np
+import pytest
+
+from outpace.dsl import CELLS, Space
+from outpace.physics import SubgridMixing
+from outpace.physics.subgrid_mixing import WATER
+from outpace.util import physical_constants as c
+from outpace.util.decomposition import Decomposition
+
+NZ = 12
+TOP = 100.0
+DT = 600.0
+
+
+def columns(backend, *, noise, tracer_names=WATER):
+    """Isothermal air at rest, plus `noise` times seeded disturbances."""
+    space = Space(Decomposition(5, owned=(0,)), NZ, backend=backend, poison=True)
+    rng = np.random.default_rng(1)
+    shape = (1, 5, 5, NZ)
+
+    def array(values, domain=CELLS):
+        made = space.array(domain)
+        made.view[:] = values
+        return made
+
+    thickness = rng.uniform(4e3, 12e3, shape)
+    interfaces = TOP + np.cumsum(np.insert(thickness, 0, 0.0, axis=-1), axis=-1)
+    log_thickness = np.diff(np.log(interfaces))
+    temperature = 260.0 + noise * rng.uniform(-25.0, 25.0, shape)
+    return space, {
+        "temperature": array(temperature),
+        "eastward_wind": array(noise * rng.normal(0.0, 30.0, shape)),
+        "northward_wind": array(noise * rng.normal(0.0, 30.0, shape)),
+        "vertical_wind": array(noise * rng.normal(0.0, 1.0, shape)),
+        "tracers": {name: array(rng.uniform(0.0, 2e-3, shape)) for name in tracer_names},
+        "pressure_thickness": array(thickness),
+        "height_thickness": array(-c.R_DRY / c.GRAVITY * temperature * log_thickness),
+        "log_pressure": array(np.log(interfaces), CELLS.interfaces),
+        "exner": array((thickness / log_thickness) ** c.KAPPA),
+    }
+
+
+def values(fields):
+    arrays = {name: array for name, array in fields.items() if name != "tracers"}
+    return {name: array.view[:].copy() for name, array in (arrays | fields["tracers"]).items()}
+
+
+def mix(space, fields, *, layers=NZ, moist=True):
+    """The values before and after a step that relaxes all the way, the wind tendency applied."""
+    before = values(fields)
+    mixing = SubgridMixing(space, time_scale=DT, layers=layers, top_pressure=TOP, moist=moist)
+    with np.errstate(invalid="ignore"):
+        tendency = mixing(**fields, dt=DT)
+    after = values(fields)
+    after["eastward_wind"] += DT * tendency.x.view[:]
+    after["northward_wind"] += DT * tendency.y.view[:]
+    return before, after
+
+
+def total_energy(air, moist):
+    """Internal plus kinetic; layers keep their heights, so potential energy does not change."""
+    capacity = c.CV_DRY
+    if moist:
+        capacities = (c.CV_VAPOR, c.C_LIQUID, c.C_LIQUID, c.C_ICE, c.C_ICE, c.C_ICE)
+        capacity += sum(air[q] * (cq - c.CV_DRY) for q, cq in zip(WATER, capacities, strict=True))
+    speed_squared = sum(air[f"{way}_wind"] ** 2 for way in ("eastward", "northward", "vertical"))
+    return capacity * air["temperature"] + 0.5 * speed_squared
+
+
+@pytest.mark.parametrize(("moist", "names"), [(True, WATER), (False, ("sphum", "dust"))])
+def test_columns_conserve_tracers_momentum_and_energy(backend, moist, names):
+    before, after = mix(*columns(backend, noise=1.0, tracer_names=names), moist=moist)
+    for air in before, after:
+        air["energy"] = total_energy(air, moist)
+    for name in (*names, "eastward_wind", "northward_wind", "vertical_wind", "energy"):
+        change = (after[name] - before[name]) * before["pressure_thickness"]
+        scale = np.abs(before[name] * before["pressure_thickness"]).sum(-1).max()
+        assert np.abs(change).max() > 1e-4 * scale, name
+        assert np.abs(change.sum(-1)).max() < 1e-14 * scale, name
+    for name in names:
+        assert (after[name].min(-1) >= before[name].min(-1)).all()
+        assert (after[name].max(-1) <= before[name].max(-1)).all()
+
+
+def test_stable_air_is_left_alone(backend):
+    np.testing.assert_equal(*mix(*columns(backend, noise=0.0)))
+
+
+@pytest.mark.parametrize("layers", [-1, 1, 8])
+def test_only_the_top_layers_mix(backend, layers):
+    before, after = mix(*columns(backend, noise=1.0), layers=layers)
+    first_unmixed = layers if layers > 1 else 0
+    for name in before:
+        np.testing.assert_array_equal(
+            after[name][..., first_unmixed:], before[name][..., first_unmixed:], name
+        )
+    assert (after["sphum"] != before["sphum"]).any() == (layers > 1)
+
+
+def test_more_layers_than_there_are_means_all(backend):
+    _, all_layers = mix(*columns(backend, noise=1.0))
+    _, too_many = mix(*columns(backend, noise=1.0), layers=48)
+    np.testing.assert_equal(too_many, all_layers)
