@@ -44,11 +44,13 @@ UNIMPLEMENTED: Mapping[str, bool | float] = {
     "do_fast_phys": False,
     "fast_tau_w_sec": 0.0,
     "fill_dp": False,
+    "fv_sg_adj_weak": -1,
     "hydrostatic": False,
     "inline_q": False,
     "no_dycore": False,
     "q_split": 0,
     "remap_te": False,
+    "sg_cutoff": -1.0,
     "use_logp": False,
     "use_old_omega": True,
 }
@@ -97,6 +99,7 @@ FORTRAN_DEFAULTS: Mapping[str, bool | float] = {
     "z_tracer": False,
     "nwat": 3,
     "dnats": 0,
+    "phys_hydrostatic": True,
 }
 
 #: The tracers that `nwat` 6 requires: vapour, cloud water, rain, cloud ice, snow and graupel.
@@ -195,6 +198,9 @@ class DynamicsOptions(BaseModel):
     do_sat_adj: bool = Field(False, description="Adjust to saturation after each remap")
 
     fv_sg_adj: int = Field(-1, description="Time scale of subgrid mixing (s); on if positive")
+    phys_hydrostatic: bool = Field(
+        False, description="Physics heats at constant pressure instead of constant volume"
+    )
 
     @classmethod
     def from_namelist(cls, values: Mapping[str, Any]) -> Self:
