@@ -1,0 +1,84 @@
+"""The D-grid step, as a sequence of its parts."""
+
+from outpace.dsl import Array, Pair
+from outpace.fv3core.acoustics.d_grid.contravariant import ContravariantWind
+from outpace.fv3core.acoustics.d_grid.dissipation import Dissipation
+from outpace.fv3core.acoustics.d_grid.divergence_damping import DivergenceDamping
+from outpace.fv3core.acoustics.d_grid.flow import Flow, sweep
+from outpace.fv3core.acoustics.d_grid.kinetic_energy import KineticEnergy
+from outpace.fv3core.acoustics.d_grid.momentum import MomentumStep, vorticity
+from outpace.fv3core.acoustics.d_grid.scalars import ScalarStep
+from outpace.fv3core.acoustics.d_grid.sponge import NEGLIGIBLE, layer_damping
+from outpace.fv3core.grid import Grid
+from outpace.fv3core.options import DynamicsOptions
+
+
+class DGridStep:
+    """Advances each layer on its own with the wind of the half step. Fortran FV3: `d_sw`.
+
+    Nothing here couples levels or patches, so the whole step runs one plane at a time.
+    """
+
+    def __init__(self, grid: Grid, options: DynamicsOptions) -> None:
+        layers = layer_damping(options, grid.space.nz)
+        self._grid = grid
+        self._contravariant = ContravariantWind(grid)
+        self._kinetic_energy = KineticEnergy(grid, options.hord_mt)
+        self._scalars = ScalarStep(grid, options, layers)
+        self._divergence_damping = DivergenceDamping(grid, options, layers)
+        self._momentum = MomentumStep(grid, options, layers)
+        self._dissipation = (
+            Dissipation(grid, options, layers) if options.d_con > NEGLIGIBLE else None
+        )
+
+    def __call__(
+        self,
+        *,
+        thickness: Array,
+        potential_temperature: Array,
+        vertical_wind: Array,
+        condensate: Array | None,
+        wind: Pair[Array],
+        c_grid_wind: Pair[Array],
+        cell_wind: Pair[Array],
+        divergence: Array | None,
+        mass_flux_sum: Pair[Array],
+        courant_sum: Pair[Array],
+        heat_source: Array | None,
+        dt: float,
+    ) -> Flow:
+        """Advance the first five fields by `dt`, leaving their halos stale, and return the flow.
+
+        Args:
+            thickness: of each layer, in Pa (`delp`). Needs three halo cells, as do the next five.
+            potential_temperature: (`pt`).
+            vertical_wind: in m/s (`w`).
+            condensate: per unit mass (`q_con`); None without `use_cond`.
+            wind: on the D grid, in m/s (`u`, `v`). It leaves multiplied by the length of its face,
+                which the pressure gradient divides out again.
+            c_grid_wind: at the half step (`uc`, `vc`).
+            cell_wind: contravariant, at cell centres, with one halo cell (`ua`, `va`).
+            divergence: at corners, with `nord` halo points (`divg_d`); None if `nord` is 0.
+            mass_flux_sum: gains this step's mass fluxes, in Pa m2 (`mfx`, `mfy`).
+            courant_sum: gains this step's Courant numbers (`cx`, `cy`).
+            heat_source: gains the dissipated energy if `d_con` is on; may be None otherwise.
+        """
+        if self._dissipation is not None and heat_source is None:
+            raise ValueError("d_con is on, so the D-grid step needs a heat source to add to")
+
+        contravariant = self._contravariant(c_grid_wind, dt)
+        energy = self._kinetic_energy(wind, c_grid_wind, contravariant, dt)
+        flow = sweep(self._grid, contravariant, courant_sum, dt)
+
+        vertical_heat = self._scalars(
+            flow, thickness, potential_temperature, vertical_wind, condensate, mass_flux_sum, dt
+        )
+
+        curl = vorticity(self._grid, wind)
+        potential = self._divergence_damping(
+            wind, c_grid_wind, cell_wind, divergence, curl.relative, dt
+        )
+        damped = self._momentum(wind, flow, curl, energy, potential)
+        if self._dissipation is not None and heat_source is not None:
+            self._dissipation(damped, vertical_heat, thickness, heat_source)
+        return flow
