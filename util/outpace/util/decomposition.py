@@ -1,6 +1,6 @@
 """The cut of tiles into equal patches, and the deal of patches to processes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any
@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from outpace.util import collectives
+from outpace.util.constants import N_HALO_DEFAULT
 from outpace.util.topology import CUBE, Tiling, Topology
 
 MIN_PATCH_SIZE = 4
+_RING = 2 * N_HALO_DEFAULT
 
 
 class Stagger(Enum):
@@ -148,9 +151,41 @@ class Decomposition:
 
     def maximum(self, values: np.ndarray) -> np.ndarray:
         """The elementwise maximum over all processes."""
-        if self.comm is None:
-            return np.array(values)
-        return np.max(self.comm.allgather(values), axis=0)
+        return collectives.maximum(self.comm, values)
+
+    def sum(self, values: np.ndarray) -> float:
+        """The sum of all processes' values, with the same bits on any layout."""
+        return collectives.exact_sum(self.comm, values)
+
+    def tile_pieces(self, data: np.ndarray) -> Iterator[tuple[Patch, np.ndarray]]:
+        """Bring each tile's patches, one at a time, to the process that holds its first patch.
+
+        `data` has one entry for each of this process's patches, of the same shape everywhere.
+        Every process must run the iterator to its end, though some get nothing from it.
+        """
+        return collectives.tile_pieces(self, data)
+
+
+def choose_layout(nx_tile: int, ranks: int) -> tuple[int, int]:
+    """The layout (y, x) of a cube that leaves the busiest of `ranks` processes the least work.
+
+    A patch's work is counted as its cells plus the ring around it that is computed twice or copied.
+    Of equal layouts, that with the longer rows wins.
+    """
+    parts = [n for n in range(1, nx_tile // MIN_PATCH_SIZE + 1) if nx_tile % n == 0]
+    layouts = [(y, x) for y in parts for x in parts if CUBE.tiles * y * x >= ranks]
+    if not layouts:
+        raise ValueError(
+            f"C{nx_tile} has room for at most {CUBE.tiles * max(parts, default=0) ** 2} processes, "
+            f"not {ranks}: patches are equal, and at least {MIN_PATCH_SIZE} cells each way"
+        )
+
+    def work(layout: tuple[int, int]) -> tuple[int, int]:
+        y, x = layout
+        patches = -(-CUBE.tiles * y * x // ranks)
+        return patches * (nx_tile // y + _RING) * (nx_tile // x + _RING), x
+
+    return min(layouts, key=work)
 
 
 def _patch_size(cells: int, parts: int, axis: str) -> int:

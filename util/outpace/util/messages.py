@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from outpace.util.timer import NullTimer, Timer
+
 EXCHANGE_TAG = 1
 
 
@@ -18,6 +20,7 @@ class Mailbox:
     Args:
         comm: the communicator; may be None if there are no messages.
         send_sizes, receive_sizes: the number of elements, by rank.
+        timer: takes the times "Irecv", "Isend" and "wait".
     """
 
     def __init__(
@@ -26,8 +29,10 @@ class Mailbox:
         send_sizes: Mapping[int, int],
         receive_sizes: Mapping[int, int],
         dtype: DTypeLike,
+        timer: Timer | None = None,
     ) -> None:
         self._comm = comm
+        self._timer = timer or NullTimer()
         self.outgoing = {rank: np.zeros(size, dtype) for rank, size in send_sizes.items()}
         self.incoming = {rank: np.zeros(size, dtype) for rank, size in receive_sizes.items()}
         self._requests: list[Any] | None = None
@@ -35,18 +40,22 @@ class Mailbox:
     def start(self) -> None:
         if self._requests is not None:
             raise RuntimeError("this exchange is still in flight: call wait() before start()")
-        self._requests = [
-            self._comm.Irecv(buffer, source=rank, tag=EXCHANGE_TAG)
-            for rank, buffer in self.incoming.items()
-        ] + [
-            self._comm.Isend(buffer, dest=rank, tag=EXCHANGE_TAG)
-            for rank, buffer in self.outgoing.items()
-        ]
+        with self._timer.clock("Irecv"):
+            self._requests = [
+                self._comm.Irecv(buffer, rank, EXCHANGE_TAG)
+                for rank, buffer in self.incoming.items()
+            ]
+        with self._timer.clock("Isend"):
+            self._requests += [
+                self._comm.Isend(buffer, rank, EXCHANGE_TAG)
+                for rank, buffer in self.outgoing.items()
+            ]
 
     def wait(self) -> None:
         if self._requests is None:
             raise RuntimeError("no exchange is in flight: call start() before wait()")
-        while self._requests:
-            self._requests[0].wait()
-            del self._requests[0]
+        with self._timer.clock("wait"):
+            while self._requests:
+                self._requests[0].wait()
+                del self._requests[0]
         self._requests = None

@@ -15,6 +15,7 @@ from outpace.util.gather import Gather, Points
 from outpace.util.halo import Exchange, Message
 from outpace.util.messages import Mailbox
 from outpace.util.quantity import array_module, to_host
+from outpace.util.timer import NullTimer, Timer
 
 
 class Block(NamedTuple):
@@ -63,22 +64,25 @@ class Transfer:
     It can be started again on any groups with the same tables, shapes and types.
     """
 
-    def __init__(self, comm: Any, groups: Sequence[Group]) -> None:
-        sizes: list[dict[int, int]] = [{}, {}]
-        for total, outgoing in zip(sizes, (True, False), strict=True):
-            for _, message, part in _parts(groups, outgoing):
-                total[message.rank] = part.stop
-        if comm is None and any(sizes):
+    def __init__(self, comm: Any, groups: Sequence[Group], timer: Timer | None = None) -> None:
+        sends, receives = (
+            {message.rank: part.stop for _, message, part in _parts(groups, outgoing)}
+            for outgoing in (True, False)
+        )
+        if comm is None and (sends or receives):
             raise ValueError("this exchange involves other processes, so it needs `comm`")
-        self._mailbox = Mailbox(comm, sizes[0], sizes[1], np.uint8)
+        dtype = _dtype([block for _, blocks in groups for block in blocks])
+        self._timer = timer or NullTimer()
+        self._mailbox = Mailbox(comm, sends, receives, dtype, timer)
         self._groups: Sequence[Group] | None = None
 
     def start(self, groups: Sequence[Group]) -> None:
         if self._groups is not None:
             raise RuntimeError("this exchange is still in flight: call wait() before start()")
-        for blocks, message, part in _parts(groups, outgoing=True):
-            values = to_host(_read(blocks, message.points))
-            self._mailbox.outgoing[message.rank][part] = values.reshape(-1).view(np.uint8)
+        with self._timer.clock("pack"):
+            for blocks, message, part in _parts(groups, outgoing=True):
+                values = to_host(_read(blocks, message.points))
+                self._mailbox.outgoing[message.rank][part] = values.reshape(-1)
         self._mailbox.start()
         self._groups = groups
         for exchange, blocks in groups:
@@ -88,21 +92,22 @@ class Transfer:
     def wait(self) -> None:
         self._mailbox.wait()
         groups, self._groups = self._groups or (), None
-        for blocks, message, part in _parts(groups, outgoing=False):
-            data = blocks[0].data
-            received = self._mailbox.incoming[message.rank][part].view(_dtype(blocks))
-            values = received.reshape(len(message.sign), *data.shape[3:])
-            values = array_module(type(data)).asarray(values)
-            _write(blocks, message.points, _scaled(values, message.sign))
+        with self._timer.clock("unpack"):
+            for blocks, message, part in _parts(groups, outgoing=False):
+                data = blocks[0].data
+                received = self._mailbox.incoming[message.rank][part]
+                values = received.reshape(len(message.sign), *data.shape[3:])
+                values = array_module(type(data)).asarray(values)
+                _write(blocks, message.points, _scaled(values, message.sign))
 
 
 def _parts(
     groups: Sequence[Group], outgoing: bool
 ) -> Iterator[tuple[Sequence[Block], Message, slice]]:
-    """Each group's messages, with the bytes that they take in their rank's buffer."""
+    """Each group's messages, with the part that they take of their rank's buffer."""
     used: dict[int, int] = {}
     for exchange, blocks in groups:
-        point_size = math.prod(blocks[0].data.shape[3:]) * _dtype(blocks).itemsize
+        point_size = math.prod(blocks[0].data.shape[3:])
         for message in exchange.sends if outgoing else exchange.receives:
             start = used.get(message.rank, 0)
             used[message.rank] = start + len(message.sign) * point_size

@@ -1,0 +1,1 @@
+"""Back ends for communicators. All follow the part of mpi4py's interface that `Comm` lists."""
