@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from gt4py.cartesian.gtscript import PARALLEL, computation, interval
+from gt4py.cartesian.gtscript import __INLINED, PARALLEL, computation, interval
 
-from outpace.dsl import AXES, Array, Field, Mask, Pair, Real, Surface, across, faces, stencil
+from outpace.dsl import AXES, Array, Field, I, Mask, Pair, Real, Surface, across, faces, stencil
 from outpace.fv3core.grid import Grid
 from outpace.util.constants import N_HALO_DEFAULT
 from outpace.util.decomposition import Stagger
@@ -12,13 +12,12 @@ from outpace.util.gather import Gather, Point
 
 # Positions in the gather's arguments: contravariant x and y, then covariant x and y.
 COVARIANT = 2
-STAGGERS = (Stagger.X_FACE, Stagger.Y_FACE)
 
 
 @stencil
 def contravariant_component(
     covariant: Field,
-    covariant_across: Field,
+    across_wind: Field,
     contravariant: Field,
     cos: Surface,
     inverse_sin2: Surface,
@@ -28,15 +27,17 @@ def contravariant_component(
     dt: Real,
 ) -> None:
     """On a tile's edge the C-grid wind is normal to the face, and the upwind cell's angle holds."""
-    from __externals__ import axis, di, dj
+    from __externals__ import along_x, axis
 
     with computation(PARALLEL), interval(...):
-        around = (
-            covariant_across[-di, -dj, 0]
-            + covariant_across
-            + covariant_across[dj - di, di - dj, 0]
-            + covariant_across[dj, di, 0]
-        )
+        if __INLINED(along_x):
+            around = (
+                across_wind[-1, 0, 0] + across_wind + across_wind[-1, 1, 0] + across_wind[0, 1, 0]
+            )
+        else:
+            around = (
+                across_wind[0, -1, 0] + across_wind[1, -1, 0] + across_wind + across_wind[1, 0, 0]
+            )
         wind = (covariant - 0.25 * cos * around) * inverse_sin2
         if on_edge:
             wind = covariant / (high_side_sin[axis - 1] if covariant * dt > 0.0 else low_side_sin)
@@ -120,7 +121,7 @@ class ContravariantWind:
         """Valid on three halo rows to either side of each axis. Only the sign of `dt` counts."""
         grid = self._grid
         wind = Pair(*(grid.space.scratch(faces(axis)) for axis in AXES))
-        for axis, stagger in zip(AXES, STAGGERS, strict=True):
+        for axis in AXES:
             other = across(axis)
             contravariant_component(
                 covariant[axis],
@@ -134,8 +135,7 @@ class ContravariantWind:
                 dt,
                 on=faces(axis).grow_along(axis, 1).grow_along(other, N_HALO_DEFAULT),
                 axis=axis,
-                di=stagger.x,
-                dj=stagger.y,
+                along_x=axis is I,
             )
         grid.space.gather(self._edge_table, *wind, *covariant)
         return wind
