@@ -10,8 +10,8 @@ class InlinePhysics(Protocol):
     """Column physics that runs inside the time step (FV3's `intermediate_phys`).
 
     The methods are recorded with the step. They update their arrays in place, on the compute
-    domain from `first_level` down. `density_temperature` is T (1 + zvir qv) (1 - q_con), or
-    without `use_cond` T (1 + zvir qv). The cloud fraction is due only if `last_step`.
+    domain from `first_level` down. `density_temperature` is T (1 + zvir qv) (1 - q_con). The
+    cloud fraction is due only if `last_step`.
     """
 
     def begin_step(self) -> None:
@@ -46,6 +46,5 @@ class InlinePhysics(Protocol):
         dt: float,
         first_level: int,
         last_step: bool,
-        share: float,
     ) -> None:
-        """Run the whole microphysics for `dt`, which is `share` of the step (`gfdl_mp_driver`)."""
+        """Run the whole microphysics for `dt` (`gfdl_mp_driver`)."""

@@ -1,0 +1,196 @@
+"""Moist thermodynamics: the three forms that temperature takes within a time step.
+
+With vapour qv and condensate qc, the density temperature is Td = T (1 + zvir qv) (1 - qc), so that
+p = rho R Td with the gas constant of dry air. The density potential temperature is Td / p^kappa,
+with p in Pa and no reference pressure.
+"""
+
+from typing import NamedTuple
+
+from gt4py.cartesian.gtscript import __INLINED, PARALLEL, computation, exp, interval, log
+
+from outpace.dsl import CELLS, Array, Field, Real, Space, stencil
+from outpace.fv3core.options import WATER_SPECIES, DynamicsOptions
+from outpace.fv3core.state import State
+from outpace.util.physical_constants import (
+    C_ICE,
+    C_LIQUID,
+    CV_DRY,
+    CV_VAPOR,
+    GRAVITY,
+    KAPPA,
+    R_DRY,
+    VIRTUAL_FACTOR,
+)
+
+# Times pressure thickness over height thickness, this is density times the gas constant.
+_GAS_CONSTANT_PER_WEIGHT = -R_DRY / GRAVITY
+
+
+@stencil
+def _composition(
+    vapor: Field,
+    cloud: Field,
+    rain: Field,
+    ice: Field,
+    snow: Field,
+    graupel: Field,
+    density_factor: Field,
+    condensate: Field,
+    kappa: Field,
+    virtual_factor: Real,
+) -> None:
+    """FV3's `moist_cv`, and what it derives from that."""
+    from __externals__ import moist_kappa, six_species
+
+    with computation(PARALLEL), interval(...):
+        virtual = 1.0 + virtual_factor * vapor
+        if __INLINED(six_species):
+            liquid = cloud + rain
+            solid = ice + snow + graupel
+            condensate = liquid + solid
+            heat_capacity = (
+                (1.0 - (vapor + condensate)) * CV_DRY
+                + vapor * CV_VAPOR
+                + liquid * C_LIQUID
+                + solid * C_ICE
+            )
+        else:
+            condensate = 0.0
+            heat_capacity = CV_DRY
+        density_factor = virtual * (1.0 - condensate)
+        if __INLINED(moist_kappa):
+            kappa = R_DRY * virtual / (R_DRY * virtual + heat_capacity)
+        else:
+            kappa = KAPPA
+
+
+@stencil
+def _exner(
+    density_temperature: Field,
+    pressure_thickness: Field,
+    height_thickness: Field,
+    kappa: Field,
+    exner: Field,
+) -> None:
+    with computation(PARALLEL), interval(...):
+        gas = _GAS_CONSTANT_PER_WEIGHT * pressure_thickness / height_thickness
+        exner = exp(kappa * log(gas * density_temperature))
+
+
+@stencil
+def _potential_to_density(
+    temperature: Field, pressure_thickness: Field, height_thickness: Field, kappa: Field
+) -> None:
+    with computation(PARALLEL), interval(...):
+        gas = _GAS_CONSTANT_PER_WEIGHT * pressure_thickness / height_thickness
+        temperature *= exp(kappa / (1.0 - kappa) * log(gas * temperature))
+
+
+@stencil
+def _multiply(value: Field, factor: Field, product: Field) -> None:
+    with computation(PARALLEL), interval(...):
+        product = value * factor
+
+
+@stencil
+def _divide(value: Field, divisor: Field, quotient: Field) -> None:
+    with computation(PARALLEL), interval(...):
+        quotient = value / divisor
+
+
+class Moisture(NamedTuple):
+    """What the acoustic steps need to know of the water in the air.
+
+    Attributes:
+        condensate: liquid and solid water, as a fraction of the whole mass (`q_con`).
+        kappa: gas constant over heat capacity at constant pressure (`cappa`).
+    """
+
+    condensate: Array
+    kappa: Array
+
+    @classmethod
+    def scratch(cls, space: Space) -> "Moisture":
+        return cls(space.scratch(CELLS), space.scratch(CELLS))
+
+
+class Thermodynamics:
+    """Converts `State.temperature`, in place, from one form to another."""
+
+    def __init__(self, space: Space, options: DynamicsOptions, tracer_names: tuple[str, ...]):
+        if options.nwat == 6:
+            if missing := [name for name in WATER_SPECIES if name not in tracer_names]:
+                raise ValueError(
+                    f"nwat = 6 needs the tracers {', '.join(missing)}; add them, or set nwat to 0"
+                )
+            self._water: tuple[str, ...] = WATER_SPECIES
+        else:
+            # FV3 then takes the first tracer for vapour, whatever its name.
+            self._water = tracer_names[:1] * 6
+        self._space = space
+        self._no_water = [] if self._water else [space.array(CELLS)] * 6
+        self._virtual_factor = 0.0 if options.adiabatic else VIRTUAL_FACTOR
+        self.has_condensate = options.nwat == 6 and options.use_cond
+        self.has_moist_kappa = options.moist_kappa and (options.nwat == 6 or not options.adiabatic)
+
+    def begin_step(self, state: State, moisture: Moisture) -> Array:
+        """Set `moisture` and `state.exner` from temperature. Returns the ratio Td / T."""
+        density_factor = self._compose(state, moisture)
+        density_temperature = self._space.scratch(CELLS)
+        _multiply(state.temperature, density_factor, density_temperature, on=CELLS)
+        self._set_exner(state, density_temperature, moisture)
+        return density_factor
+
+    def actual_to_potential(self, state: State, density_factor: Array) -> None:
+        """Temperature to density potential temperature, after `begin_step`."""
+        density_temperature = self._space.scratch(CELLS)
+        _multiply(state.temperature, density_factor, density_temperature, on=CELLS)
+        _divide(density_temperature, state.exner, state.temperature, on=CELLS)
+
+    def potential_to_density(self, state: State) -> None:
+        """Density potential temperature to density temperature."""
+        moisture = Moisture.scratch(self._space)
+        self._compose(state, moisture)
+        _potential_to_density(
+            state.temperature,
+            state.pressure_thickness,
+            state.height_thickness,
+            moisture.kappa,
+            on=CELLS,
+        )
+
+    def density_to_potential(self, state: State, moisture: Moisture) -> None:
+        """Density temperature to density potential temperature; sets `moisture` and the Exner."""
+        self._compose(state, moisture)
+        self._set_exner(state, state.temperature, moisture)
+        _divide(state.temperature, state.exner, state.temperature, on=CELLS)
+
+    def density_to_actual(self, state: State, moisture: Moisture) -> None:
+        """Density temperature to temperature; sets `moisture` and the Exner."""
+        density_factor = self._compose(state, moisture)
+        self._set_exner(state, state.temperature, moisture)
+        _divide(state.temperature, density_factor, state.temperature, on=CELLS)
+
+    def _compose(self, state: State, moisture: Moisture) -> Array:
+        density_factor = self._space.scratch(CELLS)
+        _composition(
+            *([state.tracers[name] for name in self._water] or self._no_water),
+            density_factor,
+            *moisture,
+            self._virtual_factor,
+            on=CELLS,
+            six_species=self.has_condensate,
+            moist_kappa=self.has_moist_kappa,
+        )
+        return density_factor
+
+    def _set_exner(self, state: State, density_temperature: Array, moisture: Moisture) -> None:
+        _exner(
+            density_temperature,
+            state.pressure_thickness,
+            state.height_thickness,
+            moisture.kappa,
+            state.exner,
+            on=CELLS,
+        )

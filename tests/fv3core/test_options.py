@@ -1,0 +1,66 @@
+"""The core's options: defaults, the namelist's rules, and refusals."""
+
+import pytest
+from pydantic import ValidationError
+
+from outpace.fv3core.options import FORTRAN_DEFAULTS, UNIMPLEMENTED, DynamicsOptions
+
+LEAST_NAMELIST = {"hydrostatic": False, "nwat": 0, "n_sponge": 0}
+
+
+@pytest.mark.parametrize(
+    "name, value",
+    [
+        *((name, not off if isinstance(off, bool) else 2) for name, off in UNIMPLEMENTED.items()),
+        ("kord_tr", 11),
+        ("kord_wz", -9),
+        ("hord_mt", -5),
+        ("nwat", 3),
+        ("a_imp", 0.5),
+        ("k_split", 0),
+        ("tau", float("nan")),
+        ("d2_bg_k1", 4.0),
+        ("use_cond", False),
+        ("hord_xx", 6),
+    ],
+)
+def test_a_bad_value_is_refused_by_name(name, value):
+    with pytest.raises(ValidationError) as refusal:
+        DynamicsOptions(**{name: value})
+    (error,) = refusal.value.errors()
+    assert name in error["loc"] or name in error["msg"]
+
+
+def test_an_unimplemented_option_may_be_named_if_it_is_off():
+    assert DynamicsOptions(**UNIMPLEMENTED, d_ext=0.02) == DynamicsOptions()
+
+
+def test_a_namelist_starts_from_the_fortran_defaults():
+    options = DynamicsOptions.from_namelist({**LEAST_NAMELIST, "RF_fast": True})
+    assert (options.hord_mt, options.kord_tm, options.a_imp, options.tau) == (10, -8, 0.75, 0.0)
+    assert (options.d2_bg_k1, options.d2_bg_k2, options.rf_fast) == (0.2, 0.015, True)
+    assert all(DynamicsOptions.accepts(name) for name in FORTRAN_DEFAULTS)
+
+
+def test_a_namelist_is_hydrostatic_unless_it_says_otherwise():
+    with pytest.raises(ValidationError, match="hydrostatic = True is not implemented"):
+        DynamicsOptions.from_namelist({"nwat": 0, "n_sponge": 0})
+
+
+@pytest.mark.parametrize(
+    "nx_tile, dt, k_split, n_split", [(12, 1800, 1, 3), (48, 1800, 2, 5), (96, 900, 1, 10)]
+)
+def test_acoustic_steps_follow_from_grid_and_time_step(nx_tile, dt, k_split, n_split):
+    assert DynamicsOptions(k_split=k_split).with_acoustic_steps(nx_tile, dt).n_split == n_split
+    assert DynamicsOptions(n_split=7).with_acoustic_steps(nx_tile, dt).n_split == 7
+
+
+def test_which_tracers_move():
+    names = ("sphum", "o3mr", "cld_amt")
+    assert DynamicsOptions().advected(names) == DynamicsOptions().remapped(names) == names[:2]
+    assert DynamicsOptions().advected(names[:2]) == names[:2]
+    assert DynamicsOptions(dnats=0).advected(names) == names
+    assert DynamicsOptions(dnats=2, dnrts=1).advected(names) == names[:1]
+    assert DynamicsOptions(dnats=2, dnrts=1).remapped(names) == names[:2]
+    with pytest.raises(ValueError, match="dnats = 4, but there are only 3 tracers"):
+        DynamicsOptions(dnats=4).advected(names)
