@@ -1,0 +1,101 @@
+"""The fast saturation adjustment: phase changes without sedimentation. Fortran FV3: `mp_fast`."""
+
+from gt4py.cartesian.gtscript import PARALLEL, computation, interval
+
+from outpace.dsl import Field, Real, stencil
+from outpace.physics.microphysics import freezing, melting, vapor
+from outpace.physics.microphysics.air import Air
+from outpace.physics.microphysics.step import Step
+from outpace.physics.microphysics.thermodynamics import (
+    ALL_FROZEN,
+    TRACE,
+    after_freezing,
+    fusion_heat,
+)
+
+
+def change_phases(air: Air, step: Step) -> None:
+    options = step.options
+    melting.melt_ice(air, step)
+    freezing.freeze_to_ice(air)
+    vapor.condense(air, step)
+    freezing.freeze_to_ice_and_snow(air, step)
+    freezing.freeze_droplets(air, step)
+    _relax_precipitation(
+        air.liquid,
+        air.rain,
+        air.snow,
+        air.graupel,
+        air.celsius,
+        air.capacity,
+        step.relaxed(options.tau_r2g),
+        step.relaxed(options.tau_smlt),
+        step.relaxed(options.tau_l2r),
+        options.qs_mlt,
+        options.ql0_max,
+        on=air.on,
+    )
+    vapor.deposit_on_ice(air, step)
+    _relax_ice(
+        air.ice,
+        air.snow,
+        air.celsius,
+        air.density,
+        step.relaxed(options.tau_i2s),
+        options.qi0_max,
+        on=air.on,
+    )
+    vapor.deposit_on_snow(air, step)
+    vapor.deposit_on_graupel(air, step)
+
+
+@stencil
+def _relax_precipitation(
+    liquid: Field,
+    rain: Field,
+    snow: Field,
+    graupel: Field,
+    celsius: Field,
+    capacity: Field,
+    freezing_share: Real,
+    melting_share: Real,
+    raining_share: Real,
+    most_melt_water: Real,
+    most_liquid: Real,
+) -> None:
+    """Rain freezes, snow melts and rain forms (`pgfr_simp`, `psmlt_simp`, `praut_simp`)."""
+    with computation(PARALLEL), interval(...):
+        if rain > TRACE and celsius < 0.0:
+            frozen = min(
+                rain * min(1.0, (0.025 * celsius) ** 2),
+                -freezing_share * celsius * capacity / fusion_heat(celsius),
+            )
+            rain -= frozen
+            graupel += frozen
+            celsius, capacity = after_freezing(celsius, capacity, frozen)
+        if snow > TRACE and celsius >= 0.0:
+            melted = min(
+                snow * min(1.0, (0.1 * celsius) ** 2),
+                melting_share * celsius * capacity / fusion_heat(celsius),
+            )
+            to_cloud = min(melted, max(most_melt_water - liquid, 0.0))
+            snow -= melted
+            liquid += to_cloud
+            rain += melted - to_cloud
+            celsius, capacity = after_freezing(celsius, capacity, -melted)
+        if liquid > most_liquid and celsius > ALL_FROZEN:
+            formed = raining_share * (liquid - most_liquid)
+            liquid -= formed
+            rain += formed
+
+
+@stencil
+def _relax_ice(
+    ice: Field, snow: Field, celsius: Field, density: Field, share: Real, most_content: Real
+) -> None:
+    """Cloud ice becomes snow (`psaut_simp`)."""
+    with computation(PARALLEL), interval(...):
+        if ice * density > most_content and celsius < 0.0:
+            formed = share * max(ice - most_content / density, 0.0)
+            ice -= formed
+            snow += formed
