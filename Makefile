@@ -16,7 +16,7 @@ run: install
 	$(BIN)/outpace plot output/baroclinic_wave --to baroclinic_wave.png
 
 test: install
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(PYTEST_ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not install" $(PYTEST_ARGS)
 
 lint: install
 	$(BIN)/ruff check .
@@ -27,5 +27,5 @@ lint: install
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Outpace needs Python 3.11 or later: name one with make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/pip install --constraint constraints.txt --editable ".[dev,mpi]"
 	touch $@

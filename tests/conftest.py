@@ -8,6 +8,11 @@ import pytest
 from tests.reference import BUNDLED, existing
 
 BACKENDS = ("numpy", "simd:cpu")
+MARKERS = {
+    "full_reference": "needs data outside tests/data, so runs only with --data_path",
+    "install": "installs into a fresh environment, so needs the package index",
+    "mpi": "runs under mpiexec",
+}
 
 # Round-off flips FV3's limiters, and the reference was computed without fused multiply-add.
 os.environ["OUTPACE_FMA"] = "0"
@@ -32,9 +37,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    config.addinivalue_line(
-        "markers", "full_reference: needs data outside tests/data, so runs only with --data_path"
-    )
+    for name, meaning in MARKERS.items():
+        config.addinivalue_line("markers", f"{name}: {meaning}")
 
 
 def _deselect(config, items, unwanted):
