@@ -1,7 +1,10 @@
 """The cubed sphere and the vertical coordinate."""
 
+from outpace.fv3core.grid.gnomonic import cubed_sphere
 from outpace.fv3core.grid.grid import Grid
+from outpace.fv3core.grid.level_choices import built_in_levels
+from outpace.fv3core.grid.level_files import read_levels
 from outpace.fv3core.grid.metrics import Metrics
 from outpace.fv3core.grid.vertical import VerticalGrid
 
-__all__ = ["Grid", "Metrics", "VerticalGrid"]
+__all__ = ["Grid", "Metrics", "VerticalGrid", "built_in_levels", "cubed_sphere", "read_levels"]
