@@ -1,0 +1,93 @@
+"""The baroclinic instability test of Jablonowski and Williamson (2006).
+
+Two mid-latitude jets in thermal-wind balance, over a uniform surface pressure. A small bump in
+the wind grows into a wave that breaks after about nine days. Fortran FV3: `test_case` 12 and 13.
+"""
+
+import numpy as np
+
+from outpace.fv3core.grid import Grid, sphere
+from outpace.fv3core.grid.metrics import Values
+from outpace.fv3core.initial.atmosphere import Atmosphere, layers
+from outpace.fv3core.initial.sampling import Sampler
+from outpace.fv3core.options import DynamicsOptions
+from outpace.util.physical_constants import GRAVITY, OMEGA, R_DRY, RADIUS, VIRTUAL_FACTOR
+
+SURFACE_PRESSURE = 1.0e5  # Pa; eta is pressure over this.
+JET_SPEED = 35.0  # m/s
+JET_ETA = 0.252
+TROPOPAUSE_ETA = 0.2
+SURFACE_TEMPERATURE = 288.0  # K
+LAPSE_RATE = 0.005  # K/m
+STRATOSPHERIC_WARMING = 4.8e5  # K
+
+BUMP_SPEED = 1.0  # m/s
+BUMP_LON, BUMP_LAT = np.pi / 9.0, 2.0 * np.pi / 9.0
+BUMP_RADIUS = 0.1  # radians
+
+TROPICAL_HUMIDITY = 0.021  # kg/kg
+HUMID_LATITUDES = 2.0 * np.pi / 9.0
+HUMID_DEPTH = 340.0e2  # Pa
+
+
+def baroclinic_wave(grid: Grid, options: DynamicsOptions, perturbed: bool = True) -> Atmosphere:
+    """The jets, with the bump if `perturbed`, and with vapour unless the run is `adiabatic`."""
+    sampler, ak, bk = Sampler(grid.metrics), grid.vertical.ak, grid.vertical.bk
+    eta = 0.5 * ((ak[:-1] + ak[1:]) / SURFACE_PRESSURE + bk[:-1] + bk[1:])
+    jet = _jet(eta)
+
+    def eastward_wind(lon: Values, lat: Values) -> Values:
+        return jet * np.sin(2.0 * lat) ** 2 + (_bump(lon, lat) if perturbed else 0.0)
+
+    # The balanced geopotential is jet * (jet * centrifugal + coriolis), and the temperature
+    # follows from its derivative in eta.
+    centrifugal, coriolis = sampler.cell_mean(_centrifugal), sampler.cell_mean(_coriolis)
+    surface_jet = _jet(np.ones(1))
+    phase = _phase(eta)
+    shear = 0.75 * eta * np.pi * JET_SPEED / R_DRY * np.sin(phase) * np.sqrt(np.cos(phase))
+    virtual_temperature = _mean_temperature(eta) + shear * (2.0 * jet * centrifugal + coriolis)
+
+    tracers = {} if options.adiabatic else {"sphum": _humidity(grid, sampler.lat)}
+    x_wind, y_wind = sampler.d_grid_wind(eastward_wind)
+    return Atmosphere(
+        surface_pressure=SURFACE_PRESSURE,
+        surface_geopotential=surface_jet * (surface_jet * centrifugal + coriolis),
+        temperature=virtual_temperature / (1.0 + VIRTUAL_FACTOR * tracers.get("sphum", 0.0)),
+        x_wind=x_wind,
+        y_wind=y_wind,
+        tracers=tracers,
+    )
+
+
+def _phase(eta: Values) -> Values:
+    return (eta - JET_ETA) * np.pi * 0.5
+
+
+def _jet(eta: Values) -> Values:
+    return JET_SPEED * np.cos(_phase(eta)) ** 1.5
+
+
+def _bump(lon: Values, lat: Values) -> Values:
+    center = sphere.from_lon_lat(np.array(BUMP_LON), np.array(BUMP_LAT)).reshape(3, 1, 1, 1, 1)
+    decay = (sphere.distance(sphere.from_lon_lat(lon, lat), center) / BUMP_RADIUS) ** 2
+    return np.where(decay < 40.0, BUMP_SPEED * np.exp(-decay), 0.0)
+
+
+def _centrifugal(lon: Values, lat: Values) -> Values:
+    return -2.0 * np.sin(lat) ** 6 * (np.cos(lat) ** 2 + 1.0 / 3.0) + 10.0 / 63.0
+
+
+def _coriolis(lon: Values, lat: Values) -> Values:
+    shape = 1.6 * np.cos(lat) ** 3 * (np.sin(lat) ** 2 + 2.0 / 3.0) - np.pi / 4.0
+    return shape * RADIUS * OMEGA
+
+
+def _mean_temperature(eta: Values) -> Values:
+    troposphere = SURFACE_TEMPERATURE * eta ** (R_DRY * LAPSE_RATE / GRAVITY)
+    return troposphere + STRATOSPHERIC_WARMING * np.maximum(TROPOPAUSE_ETA - eta, 0.0) ** 5
+
+
+def _humidity(grid: Grid, lat: Values) -> Values:
+    thickness, log_thickness = layers(grid.vertical, SURFACE_PRESSURE)
+    depth = (thickness / log_thickness - SURFACE_PRESSURE) / HUMID_DEPTH
+    return TROPICAL_HUMIDITY * np.exp(-((lat / HUMID_LATITUDES) ** 4)) * np.exp(-(depth**2))
