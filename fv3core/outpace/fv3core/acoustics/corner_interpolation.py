@@ -16,18 +16,13 @@ from outpace.dsl import (
     across,
     stencil,
 )
+from outpace.fv3core.acoustics.operators import midpoint_cubic
 from outpace.fv3core.acoustics.weights import shifted
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.grid.metrics import Values
 from outpace.util.constants import N_HALO_DEFAULT as HALO
 from outpace.util.decomposition import Stagger
 from outpace.util.gather import Gather
-
-
-@function
-def midpoint_cubic(first: Field, second: Field, third: Field, fourth: Field) -> Field:
-    """The cubic through four evenly spaced values, midway between the inner two."""
-    return 0.5625 * (second + third) - 0.0625 * (first + fourth)
 
 
 @function

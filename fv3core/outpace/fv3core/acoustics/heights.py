@@ -26,8 +26,8 @@ from outpace.dsl import (
     faces,
     stencil,
 )
-from outpace.fv3core.acoustics.c_grid.step import net_inflow, upwind
 from outpace.fv3core.acoustics.d_grid import layer_damping
+from outpace.fv3core.acoustics.operators import net_inflow, subtract, upwind
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.transport import Diffusion, Transport
@@ -106,12 +106,6 @@ def _advect(
         new_height = (height * area + net_inflow(x_flux, y_flux)) / (
             area + net_inflow(x_area, y_area)
         )
-
-
-@stencil
-def _subtract(height: Field, loss: Field) -> None:
-    with computation(PARALLEL), interval(...):
-        height = height - loss
 
 
 class CGridHeights:
@@ -211,7 +205,9 @@ class DGridHeights:
         factors = _spline_factors(grid.vertical.pressure_thickness())
         self._spline = [grid.space.profile(row) for row in factors]
         self._transport = Transport(grid, options.hord_tm)
-        self._diffusion = _height_diffusion(grid, options)
+        orders, diffusivities = _height_damping(grid, options)
+        self._diffusion = Diffusion(grid, orders.tolist(), diffusivities.tolist())
+        self._damped = CELLS.interfaces.levels(0, len(np.trim_zeros(diffusivities, "b")))
 
     def __call__(
         self,
@@ -225,10 +221,9 @@ class DGridHeights:
         on = CELLS.interfaces
         courant, swept_area = self._at_interfaces(courant), self._at_interfaces(swept_area)
         flux = self._transport(height, courant, swept_area, on=on)
-        loss = self._diffusion.loss(height) if self._diffusion else None
+        loss = self._diffusion.loss(height)
         _advect(height, *flux, *swept_area, height, self._grid.area, on=on)
-        if loss is not None:
-            _subtract(height, loss, on=on)
+        subtract(height, loss, on=self._damped)
         return _settle(height, surface_geopotential, dt, CELLS)
 
     def _at_interfaces(self, layers: Pair[Array]) -> Pair[Array]:
@@ -239,17 +234,15 @@ class DGridHeights:
         return interfaces
 
 
-def _height_diffusion(grid: Grid, options: DynamicsOptions) -> Diffusion | None:
-    """The damping of vorticity, as FV3 applies it to heights: not scaled by the cell area.
+def _height_damping(grid: Grid, options: DynamicsOptions) -> tuple[np.ndarray, np.ndarray]:
+    """The order and diffusivity on each interface.
 
-    Its higher orders then change no bit unless cells are very small, and are left out.
+    FV3 takes the coefficients of vorticity damping, but does not scale them by the cell area.
+    Unless cells are very small the higher orders then stay below round-off, and are left out.
     """
     layers = [layer.vorticity for layer in layer_damping(options, grid.space.nz)]
     orders = np.array([damping.order for damping in (*layers, layers[-1])])
     strengths = np.array([damping.strength for damping in (*layers, layers[-1])])
     largest_effect = strengths * (8.0 / grid.metrics.min_area) ** (orders + 1)
     acts = (strengths > 1.0e-5) & (largest_effect > 0.01 * np.finfo(grid.space.real).eps)
-    if not acts.any():
-        return None
-    diffusivities = np.where(acts, strengths ** (1.0 / (orders + 1)), 0.0)
-    return Diffusion(grid, orders.tolist(), diffusivities.tolist())
+    return orders, np.where(acts, strengths ** (1.0 / (orders + 1)), 0.0)

@@ -65,7 +65,7 @@ class AcousticLoop:
 
     A step goes half way on the C grid to find time-centred winds, and with those all the way on the
     D grid. Each of the two moves the air within its layers, solves for the vertical motion of the
-    layers, and then applies the new pressure (Harris et al. 2021, chapters 6 and 7).
+    layers, and then applies the new pressure.
     Fortran FV3: `dyn_core`.
     """
 

@@ -1,4 +1,4 @@
-"""The finite-volume pressure gradient force (Lin 1997).
+"""The finite-volume pressure gradient force.
 
 The force on the air between two columns is the integral of pressure around the quadrilateral that
 a layer forms between them in the vertical plane. With straight sides, that is the cross product of

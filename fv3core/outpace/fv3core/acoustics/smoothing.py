@@ -2,31 +2,13 @@
 
 from itertools import product
 
-from gt4py.cartesian.gtscript import PARALLEL, computation, interval
-
-from outpace.dsl import AXES, CELLS, Array, Domain, Field, Pair, Real, Surface, faces, stencil
-from outpace.fv3core.acoustics.c_grid.step import net_inflow
+from outpace.dsl import CELLS, Array, Domain
+from outpace.fv3core.acoustics.operators import subtract
 from outpace.fv3core.grid import Grid
+from outpace.fv3core.transport.laplacian import Laplacian
 from outpace.util.constants import N_HALO_DEFAULT
-from outpace.util.corners import scalar_corner_fill
 from outpace.util.decomposition import Decomposition, Stagger
 from outpace.util.gather import Gather
-
-
-@stencil
-def _down_gradient(q: Field, flux: Field, weight: Surface) -> None:
-    from __externals__ import axis
-
-    with computation(PARALLEL), interval(...):
-        flux = weight * (q[axis - 1] - q)
-
-
-@stencil
-def _diffuse(
-    q: Field, x_flux: Field, y_flux: Field, inverse_area: Surface, diffusivity: Real
-) -> None:
-    with computation(PARALLEL), interval(...):
-        q = q + diffusivity * inverse_area * net_inflow(x_flux, y_flux)
 
 
 class Smoother:
@@ -38,27 +20,21 @@ class Smoother:
     """
 
     def __init__(self, grid: Grid, strength: float, passes: int) -> None:
-        self._grid = grid
-        self._diffusivity = strength * grid.metrics.min_area
+        self._space = grid.space
         self._passes = min(passes, N_HALO_DEFAULT)
-        decomposition = grid.space.decomposition
-        self._corner_mean = _cube_corner_mean(decomposition)
-        self._corner_fill = Pair(*(scalar_corner_fill(decomposition, n) for n in (0, 1)))
+        self._laplacian = Laplacian.of_cells(grid, strength * grid.min_area)
+        self._corner_mean = _cube_corner_mean(grid.space.decomposition)
 
     def __call__(self, q: Array, on: Domain = CELLS) -> None:
         """`on` is `CELLS` on any levels."""
-        grid, space = self._grid, self._grid.space
+        space = self._space
         if self._passes > 0:
             space.exchange(q, width=self._passes)
-        for margin in reversed(range(self._passes)):
+        for halo in reversed(range(self._passes)):
             space.gather(self._corner_mean, q, on=on)
-            flux = Pair(*(space.scratch(faces(axis)) for axis in AXES))
-            for axis in AXES:
-                if margin > 0:
-                    space.gather(self._corner_fill[axis], q, on=on)
-                sides = on.grow(margin).grow_along(axis, (0, 1))
-                _down_gradient(q, flux[axis], grid.diffusion_weight[axis], on=sides, axis=axis)
-            _diffuse(q, *flux, grid.inverse_area, self._diffusivity, on=on.grow(margin))
+            loss = space.scratch(CELLS)
+            self._laplacian.apply(q, loss, on, halo)
+            subtract(q, loss, on=on.grow(halo))
 
 
 def _cube_corner_mean(decomposition: Decomposition) -> Gather:

@@ -1,4 +1,4 @@
-"""Semi-implicit solver for vertical sound waves (Harris et al. 2021, section 7.1)."""
+"""Semi-implicit solver for vertical sound waves."""
 
 from typing import NamedTuple
 

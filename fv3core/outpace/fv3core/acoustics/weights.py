@@ -3,12 +3,13 @@
 import numpy as np
 
 from outpace.dsl import AXES, Axis, Space, across
+from outpace.fv3core.grid import window
 from outpace.fv3core.grid.metrics import Values
 
 
 def shifted(values: Values, axis: Axis, offset: int) -> Values:
     """What GTScript reads as `values[axis + offset]`; meaningless where that leaves the array."""
-    return np.roll(values, -offset, axis=1 + AXES.index(axis))
+    return window.shifted(values, AXES.index(axis), offset)
 
 
 def without_missing_side(space: Space, length: Values, axis: Axis) -> Values:

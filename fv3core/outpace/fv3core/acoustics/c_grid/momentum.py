@@ -99,7 +99,7 @@ def _accelerate(
 class Momentum:
     """Advances the C-grid wind by the flux of absolute vorticity and the fall of kinetic energy.
 
-    Both are upwind and of first order (Lin and Rood 1997, section 3).
+    Both are upwind and of first order.
     """
 
     def __init__(self, grid: Grid) -> None:

@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from gt4py.cartesian.gtscript import PARALLEL, computation, function, interval
+from gt4py.cartesian.gtscript import PARALLEL, computation, interval
 
 from outpace.dsl import AXES, CELLS, Array, Field, Pair, Real, Surface, faces, stencil
 from outpace.fv3core.acoustics.c_grid.divergence import CornerDivergence
 from outpace.fv3core.acoustics.c_grid.momentum import Momentum
 from outpace.fv3core.acoustics.c_grid.winds import WindInterpolation
+from outpace.fv3core.acoustics.operators import net_inflow, upwind
 from outpace.fv3core.grid import Grid
 from outpace.util.corners import inner_corner_fill
 
@@ -29,19 +30,6 @@ class HalfStep(NamedTuple):
     """Contravariant wind at cell centres before the step (`ua`, `va`)."""
     divergence: Array | None
     """At corners, before the step (`divg_d`)."""
-
-
-@function
-def upwind(q: Field, flow: Field) -> Field:
-    """On a face: the value of the cell that `flow` comes from."""
-    from __externals__ import axis
-
-    return q[axis - 1] if flow > 0.0 else q
-
-
-@function
-def net_inflow(x_flux: Field, y_flux: Field) -> Field:
-    return x_flux - x_flux[1, 0, 0] + y_flux - y_flux[0, 1, 0]
 
 
 @stencil

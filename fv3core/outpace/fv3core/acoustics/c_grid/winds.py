@@ -5,7 +5,7 @@ from typing import NamedTuple
 from gt4py.cartesian.gtscript import PARALLEL, computation, function, interval
 
 from outpace.dsl import AXES, CELLS, Array, Field, Mask, Pair, Surface, across, faces, stencil
-from outpace.fv3core.acoustics.corner_interpolation import midpoint_cubic
+from outpace.fv3core.acoustics.operators import midpoint_cubic
 from outpace.fv3core.grid import Grid
 from outpace.util.corners import vector_corner_fill
 from outpace.util.decomposition import Stagger

@@ -1,0 +1,30 @@
+"""Small operators that several parts of the acoustic step share."""
+
+from gt4py.cartesian.gtscript import PARALLEL, computation, function, interval
+
+from outpace.dsl import Field, stencil
+
+
+@function
+def midpoint_cubic(first: Field, second: Field, third: Field, fourth: Field) -> Field:
+    """The cubic through four evenly spaced values, midway between the inner two."""
+    return 0.5625 * (second + third) - 0.0625 * (first + fourth)
+
+
+@function
+def upwind(q: Field, flow: Field) -> Field:
+    """On a face: the value of the cell that `flow` comes from."""
+    from __externals__ import axis
+
+    return q[axis - 1] if flow > 0.0 else q
+
+
+@function
+def net_inflow(x_flux: Field, y_flux: Field) -> Field:
+    return x_flux - x_flux[1, 0, 0] + y_flux - y_flux[0, 1, 0]
+
+
+@stencil
+def subtract(q: Field, loss: Field) -> None:
+    with computation(PARALLEL), interval(...):
+        q = q - loss
