@@ -50,9 +50,12 @@ class Use:
 class Footprint:
     fields: dict[str, Use]
     temporaries: dict[str, Use]
+    """Only those that are used at a K offset."""
     scalars: tuple[str, ...]
     sweeps: bool
     """Whether any computation is sequential."""
+    recomputes_rows: bool
+    """Whether a temporary is read along j, so that rows taken singly would repeat work."""
     distinct: frozenset[tuple[str, str]]
     """(output, other argument) pairs for which passing one array twice would change the result."""
 
@@ -91,6 +94,7 @@ def footprint(kernel: ir.Kernel) -> Footprint:
         {name: use for name, use in uses.items() if name not in fields and use.vertical},
         tuple(kernel.scalars),
         any(section.order != "parallel" for section in kernel.sections),
+        any(u.written and (u.extent.south or u.extent.north) for u in uses.values()),
         _distinct(kernel, fields),
     )
 

@@ -77,6 +77,22 @@ class GatherCall:
     buffers: tuple[Buffer, ...]
     levels: range
 
+    def check(self, geometry: Geometry) -> None:
+        source, target = self.table.source, self.table.target
+        if (source.patch != target.patch).any():
+            raise StencilError("a gather stays within patches; an exchange goes between them")
+        lows = (0, 0, -HALO, -HALO)
+        highs = (
+            len(self.buffers),
+            geometry.patches,
+            geometry.nx + 1 + HALO,
+            geometry.ny + 1 + HALO,
+        )
+        for points in (source, target):
+            for name, index, low, high in zip(points._fields, points, lows, highs, strict=True):
+                if index.min() < low or index.max() >= high:
+                    raise StencilError(f"a gather's {name} must lie from {low} to {high - 1}")
+
 
 @dataclass(eq=False)
 class Transfer:

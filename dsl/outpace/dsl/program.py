@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 from outpace.dsl.build import Builder, Progress, build
-from outpace.dsl.operations import Operation, StencilCall, leaves
+from outpace.dsl.operations import GatherCall, Operation, StencilCall, leaves
 
 if TYPE_CHECKING:
     from outpace.dsl.space import Space
@@ -35,8 +35,9 @@ class Program:
             space = self._space
             calls = [call for call in leaves(self._operations) if isinstance(call, StencilCall)]
             build(space.executor, (call.variant for call in calls), space.cores, progress)
-            for call in calls:
-                call.check(space.geometry)
+            for leaf in leaves(self._operations):
+                if isinstance(leaf, StencilCall | GatherCall):
+                    leaf.check(space.geometry)
             self._run = space.executor.prepare(self._operations)
 
     def __call__(self) -> None:

@@ -26,8 +26,10 @@ class Timeline:
         self.lifetimes: dict[Buffer, Lifetime] = {}
         self._loops: list[tuple[object, int, set[Buffer]]] = []
 
-    def use(self, buffers: Iterable[Buffer]) -> None:
-        """Note one step, and move on to the next."""
+    def use(self, buffers: Iterable[Buffer], fleeting: Iterable[Buffer] = ()) -> None:
+        """Note one step, and move on to the next. What is `fleeting` lives in this step alone."""
+        for buffer in fleeting:
+            self._extend(buffer, self.now, self.now)
         for buffer in buffers:
             if buffer.memory is None:
                 self._extend(buffer, self.now, self.now)

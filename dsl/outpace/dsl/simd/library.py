@@ -1,0 +1,85 @@
+"""Build and load the compiled kernels and the runner."""
+
+from __future__ import annotations
+
+import ctypes
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from outpace.dsl import cache as store
+from outpace.dsl.errors import BuildError
+from outpace.dsl.footprint import Extent
+from outpace.dsl.simd.printer import to_cpp
+from outpace.dsl.simd.toolchain import SOURCES, Toolchain
+from outpace.dsl.variant import Variant
+
+_KERNEL_SOURCES = tuple(
+    f"simd/{name}"
+    for name in (
+        "stages.py",
+        "registers.py",
+        "printer.py",
+        "frame.hpp",
+        "vector.hpp",
+        "mask_bits.hpp",
+        "mask_lanes.hpp",
+        "functions.hpp",
+    )
+)
+
+
+class Needs(NamedTuple):
+    """A loaded kernel, and the memory that it wants for its temporaries."""
+
+    address: int
+    temporaries: int
+    itemsize: int
+    extent: Extent
+
+
+def kernel_path(variant: Variant, tools: Toolchain) -> Path:
+    return variant.cached(_folder(tools, *_KERNEL_SOURCES), ".so")
+
+
+def build_kernel(variant: Variant, tools: Toolchain, target: Path) -> None:
+    source = kernel_path(variant, tools).with_suffix(".cpp")
+    source.write_text(to_cpp(variant.kernel(), tools.vector_bytes), encoding="utf-8")
+    tools.library(source, target, tools.intrinsics())
+
+
+@cache
+def load_kernel(path: Path) -> Needs:
+    library = _open(path)
+    count, itemsize, *extent = (ctypes.c_int64 * 6).in_dll(library, "outpace_needs")
+    address = ctypes.cast(library.outpace_kernel, ctypes.c_void_p).value
+    assert address
+    return Needs(address, count, itemsize, Extent(*extent))
+
+
+@cache
+def load_runner(tools: Toolchain) -> ctypes.CDLL:
+    def build(target: Path) -> None:
+        try:
+            tools.library(SOURCES / "runner.cpp", target, ["-fopenmp"])
+        except BuildError:  # Apple's compiler has no OpenMP; it then runs on one thread
+            tools.library(SOURCES / "runner.cpp", target)
+
+    folder = store.directory() / _folder(tools, "simd/runner.cpp", "simd/frame.hpp")
+    runner = _open(store.ensure(folder / "runner.so", build))
+    runner.outpace_run.argtypes = [ctypes.c_void_p, ctypes.c_int, ctypes.c_int]
+    runner.outpace_run.restype = None
+    runner.outpace_ticks.restype = ctypes.c_int64
+    return runner
+
+
+@cache
+def _folder(tools: Toolchain, *sources: str) -> str:
+    return f"simd/{store.digest(tools.key, store.source_digest(*sources))}"
+
+
+def _open(path: Path) -> ctypes.CDLL:
+    try:
+        return ctypes.CDLL(str(path))
+    except OSError as error:
+        raise BuildError(f"cannot load {path} ({error}); delete it to have it rebuilt") from error

@@ -1,0 +1,175 @@
+// Runs a tree of nodes that nodes.py has laid out: fused runs of kernels, gathers and loops.
+#include "frame.hpp"
+
+#include <string.h>
+#include <time.h>
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+enum Kind : Index { REPEAT, PARALLEL, KERNEL, GATHER, COPY, FILL };
+
+struct Node {
+  Kind kind;
+  Index first, last; // REPEAT: the passes. Others: the levels or rows on which it acts.
+  const Node* children;
+  Index child_count;
+  const void* details;
+  mutable Index ticks; // time spent here, summed over threads, when profiling
+};
+
+struct Parallel {
+  Index patches, chunk;
+};
+
+// A weighted gather within patches. Its terms are sorted by patch, and then by target.
+struct Term {
+  Index source_field, source, target_field, target, ends_sum;
+  double weight;
+};
+struct Gather {
+  Index is_wide;
+  const Index* first_term;
+  const Term* terms;
+  const Argument *fields, *products;
+};
+
+// A gather between patches, or to or from a message: target = +-source, on one level.
+struct Move {
+  Index source, target;
+};
+struct Copy {
+  Index is_wide, count, first_negated;
+  const Move* moves;
+  const Argument *source, *target;
+};
+
+struct Fill {
+  const Argument* memory;
+  Index size, byte;
+};
+
+namespace {
+
+struct Place {
+  Index patch, outer, thread;
+};
+
+struct Settings {
+  int threads;
+  bool profile;
+};
+
+Index now() {
+#ifdef __x86_64__
+  return __builtin_ia32_rdtsc();
+#else
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1000000000LL + time.tv_nsec;
+#endif
+}
+
+// Tracers decay into subnormal numbers, which are far too small to matter and slow on many CPUs.
+class FlushSubnormals {
+#if defined(__x86_64__)
+  unsigned saved = __builtin_ia32_stmxcsr();
+public:
+  FlushSubnormals() { __builtin_ia32_ldmxcsr(saved | 0x8040); }
+  ~FlushSubnormals() { __builtin_ia32_ldmxcsr(saved); }
+#elif defined(__aarch64__)
+  unsigned long saved;
+public:
+  FlushSubnormals() {
+    asm volatile("mrs %0, fpcr" : "=r"(saved));
+    asm volatile("msr fpcr, %0" : : "r"(saved | 1ul << 24));
+  }
+  ~FlushSubnormals() { asm volatile("msr fpcr, %0" : : "r"(saved)); }
+#endif
+};
+
+template <class T> T* plane(const Argument& field, Place place) {
+  return field.at<T>(place.patch, 0, place.thread) + place.outer * field.level;
+}
+
+template <class T> void gather(const Gather& table, Place place) {
+  const Term* terms = table.terms + table.first_term[place.patch];
+  const Index count = table.first_term[place.patch + 1] - table.first_term[place.patch];
+  T* products = plane<T>(*table.products, place);
+  for (Index n = 0; n < count; ++n)
+    products[n] = T(terms[n].weight) * plane<T>(table.fields[terms[n].source_field], place)[terms[n].source];
+  T sum = -0.0;
+  for (Index n = 0; n < count; ++n) {
+    sum += products[n];
+    if (terms[n].ends_sum) {
+      plane<T>(table.fields[terms[n].target_field], place)[terms[n].target] = sum;
+      sum = -0.0;
+    }
+  }
+}
+
+template <class T> void copy(const Copy& table, Place place) {
+  const T* source = plane<T>(*table.source, place);
+  T* target = plane<T>(*table.target, place);
+  const Move *move = table.moves, *negated = move + table.first_negated, *end = move + table.count;
+  for (; move < negated; ++move) target[move->target] = source[move->source];
+  for (; move < end; ++move) target[move->target] = -source[move->source];
+}
+
+void visit(const Node& node, Place place, Settings settings);
+
+void visit_children(const Node& node, Place place, Settings settings) {
+  for (Index n = 0; n < node.child_count; ++n) visit(node.children[n], place, settings);
+}
+
+void in_parallel(const Node& node, Settings settings) {
+  const Parallel& tasks = *static_cast<const Parallel*>(node.details);
+  const Index each = node.last - node.first;
+#pragma omp parallel num_threads(settings.threads) if (settings.threads > 1)
+  {
+    FlushSubnormals flush;
+    Index thread = 0;
+#ifdef _OPENMP
+    thread = omp_get_thread_num();
+#endif
+#pragma omp for schedule(dynamic, tasks.chunk) nowait
+    for (Index task = 0; task < tasks.patches * each; ++task)
+      visit_children(node, {task / each, node.first + task % each, thread}, settings);
+  }
+}
+
+void act(const Node& node, Place place) {
+  if (node.kind == KERNEL) {
+    const Frame* frame = static_cast<const Frame*>(node.details);
+    frame->kernel(frame, place.patch, place.outer - node.first, place.thread);
+  } else if (node.kind == GATHER) {
+    const Gather& table = *static_cast<const Gather*>(node.details);
+    table.is_wide ? gather<double>(table, place) : gather<float>(table, place);
+  } else {
+    const Copy& table = *static_cast<const Copy*>(node.details);
+    table.is_wide ? copy<double>(table, place) : copy<float>(table, place);
+  }
+}
+
+void visit(const Node& node, Place place, Settings settings) {
+  if (node.kind == REPEAT) {
+    for (Index pass = node.first; pass < node.last; ++pass) visit_children(node, place, settings);
+  } else if (node.kind == PARALLEL) {
+    in_parallel(node, settings);
+  } else if (node.kind == FILL) {
+    const Fill& fill = *static_cast<const Fill*>(node.details);
+    memset(fill.memory->at<char>(0, 0, place.thread), fill.byte, fill.size);
+  } else if (node.first <= place.outer && place.outer < node.last) {
+    const Index start = settings.profile ? now() : 0;
+    act(node, place);
+    if (settings.profile) __atomic_fetch_add(&node.ticks, now() - start, __ATOMIC_RELAXED);
+  }
+}
+
+} // namespace
+
+extern "C" void outpace_run(const Node* root, int threads, int profile) {
+  visit(*root, {0, 0, 0}, {threads, profile != 0});
+}
+
+extern "C" Index outpace_ticks() { return now(); }
