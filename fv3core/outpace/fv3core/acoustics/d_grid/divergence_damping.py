@@ -194,7 +194,7 @@ class DivergenceDamping:
         high_order_potential(
             divergence,
             self._laplacian.power(divergence, self._order, on),
-            vorticity if self._to_corners is None else self._to_corners(vorticity, on=on),
+            None if self._to_corners is None else self._to_corners(vorticity, on=on),
             potential,
             self._floor,
             self._smagorinsky * abs(dt),

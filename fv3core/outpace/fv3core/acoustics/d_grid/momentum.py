@@ -127,14 +127,16 @@ class MomentumStep:
 
     def __call__(
         self, wind: Pair[Array], flow: Flow, vorticity: Vorticity, energy: Array, potential: Array
-    ) -> DampedWind:
-        """Leaves `wind` times its face's length. The result is defined only if `d_con` is on."""
+    ) -> DampedWind | None:
+        """Leaves `wind` times its face's length. Returns what heating needs, if `d_con` is on."""
         grid, space = self._grid, self._grid.space
         advective = self._transport(vorticity.absolute, *flow)
         diffusive = self._diffusion.fluxes(vorticity.relative)
-        damped = DampedWind(
-            *(Pair(*(space.scratch(faces(across(axis))) for axis in AXES)) for _ in range(2))
-        )
+
+        def like_wind() -> Pair[Array]:
+            return Pair(*(space.scratch(faces(across(axis))) for axis in AXES))
+
+        damped = DampedWind(like_wind(), like_wind()) if self._for_heating else None
         for axis, turn in zip(AXES, (1.0, -1.0), strict=True):
             other = across(axis)
             advance_circulation(
@@ -143,8 +145,8 @@ class MomentumStep:
                 potential,
                 advective[other],
                 diffusive[other],
-                damped.wind[axis],
-                damped.change[axis],
+                None if damped is None else damped.wind[axis],
+                None if damped is None else damped.change[axis],
                 grid.face_length[other],
                 grid.inverse_face_length[other],
                 self._undiffused,

@@ -8,7 +8,7 @@ from outpace.fv3core.acoustics.d_grid.flow import Flow, sweep
 from outpace.fv3core.acoustics.d_grid.kinetic_energy import KineticEnergy
 from outpace.fv3core.acoustics.d_grid.momentum import MomentumStep, vorticity
 from outpace.fv3core.acoustics.d_grid.scalars import ScalarStep
-from outpace.fv3core.acoustics.d_grid.sponge import NEGLIGIBLE, layer_damping
+from outpace.fv3core.acoustics.d_grid.sponge import layer_damping
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import DynamicsOptions
 
@@ -27,9 +27,7 @@ class DGridStep:
         self._scalars = ScalarStep(grid, options, layers)
         self._divergence_damping = DivergenceDamping(grid, options, layers)
         self._momentum = MomentumStep(grid, options, layers)
-        self._dissipation = (
-            Dissipation(grid, options, layers) if options.d_con > NEGLIGIBLE else None
-        )
+        self._dissipation = Dissipation(grid, options, layers)
 
     def __call__(
         self,
@@ -61,11 +59,8 @@ class DGridStep:
             divergence: at corners, with `nord` halo points (`divg_d`); None if `nord` is 0.
             mass_flux_sum: gains this step's mass fluxes, in Pa m2 (`mfx`, `mfy`).
             courant_sum: gains this step's Courant numbers (`cx`, `cy`).
-            heat_source: gains the dissipated energy if `d_con` is on; may be None otherwise.
+            heat_source: gains the dissipated energy, if it is given and `d_con` is on.
         """
-        if self._dissipation is not None and heat_source is None:
-            raise ValueError("d_con is on, so the D-grid step needs a heat source to add to")
-
         contravariant = self._contravariant(c_grid_wind, dt)
         energy = self._kinetic_energy(wind, c_grid_wind, contravariant, dt)
         flow = sweep(self._grid, contravariant, courant_sum, dt)
@@ -79,6 +74,6 @@ class DGridStep:
             wind, c_grid_wind, cell_wind, divergence, curl.relative, dt
         )
         damped = self._momentum(wind, flow, curl, energy, potential)
-        if self._dissipation is not None and heat_source is not None:
+        if damped is not None and heat_source is not None:
             self._dissipation(damped, vertical_heat, thickness, heat_source)
         return flow
