@@ -1,5 +1,8 @@
 """Idealised initial states, against the Fortran's and against the balances they promise."""
 
+import re
+from pathlib import Path
+
 import netCDF4
 import numpy as np
 import pytest
@@ -126,3 +129,10 @@ def test_bad_requests_are_explained():
         start(DRY, (), 99)
     with pytest.raises(ValueError, match="needs the tracer sphum, but the model has cl"):
         start(MOIST, ("cl",))
+
+
+def test_the_manuals_examples_run():
+    page = (Path(__file__).parents[2] / "docs" / "grids.md").read_text()
+    names = {}
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert names["state"].temperature.view[:].max() == pytest.approx(280.0, abs=0.1)

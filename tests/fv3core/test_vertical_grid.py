@@ -19,25 +19,29 @@ def test_built_in_grids_match_the_fortran(reference_root):
                 np.testing.assert_allclose(ours, theirs, 0.0, 1e-13 * theirs.max(), err_msg=name)
 
 
+# From the Fortran's fv_core.res.nc: the top, and ak and bk at interface 2 npz // 3 (from 0).
 @pytest.mark.parametrize(
-    ("npz", "npz_type", "top"),
+    ("npz", "npz_type", "expected"),
     [
-        (10, "", 500e2),
-        (17, "", 1.0),
-        (31, "lowtop", 300.0),
-        (36, "midtop", 10.0),
-        (40, "superC", 56e2),
-        (45, "gfs", 1.0),
-        (63, "gfs", 64.247),
-        (90, "", 40e2),
-        (110, "", 1.0),
-        (151, "", 75e2),
+        (10, "", (50000.0, 20000.0, 0.6)),
+        (14, "les", (1.0, 2940.367411106017, 0.0)),
+        (17, "", (1.0, 19279.446047667232, 0.12434608334003926)),
+        (20, "superC", (5600.0, 5447.817112806912, 0.7085846081810565)),
+        (28, "gfs", (1.0, 13637.427074511583, 0.12995555432464279)),
+        (31, "lowtop", (300.0, 12293.74461697916, 0.3772289841039091)),
+        (51, "meso2", (100.0, 9948.713064634749, 0.47968512095093685)),
+        (90, "", (4000.0, 6662.199069010433, 0.6292100972558393)),
+        (110, "midtop", (10.0, 10527.917772331284, 0.4226153694080946)),
+        (151, "", (7500.0, 52696.94616699383, 0.09049743553142929)),
     ],
 )
-def test_other_choices_have_their_top_and_stay_ordered_over_high_ground(npz, npz_type, top):
-    levels = built_in_levels(npz, npz_type)
-    assert (levels.nz, levels.ptop) == (npz, pytest.approx(top))
-    assert levels.pressure_thickness(800e2).min() > 0.0
+def test_further_generated_grids_match_the_fortran(npz, npz_type, expected):
+    levels, k = built_in_levels(npz, npz_type), 2 * npz // 3
+    assert (levels.ptop, levels.ak[k], levels.bk[k]) == pytest.approx(expected, rel=1e-13)
+
+
+def test_a_type_without_a_variant_gives_the_plain_grid():
+    np.testing.assert_array_equal(built_in_levels(63, "gfs").ak, built_in_levels(63).ak)
 
 
 @pytest.mark.parametrize("npz", [1, 2, 7, 32, 52, 200])

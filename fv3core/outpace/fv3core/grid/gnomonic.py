@@ -58,7 +58,7 @@ def _cube_points(window: Window) -> Values:
     # A halo folds over the tile's edge onto the neighbouring face.
     beyond = np.maximum(np.maximum(abs(x), abs(y)) - size, 0)
     in_frame = (size - beyond, np.clip(x, -size, size), np.clip(y, -size, size))
-    steps = np.tensordot(_FRAMES[window.tile], np.stack(in_frame), axes=(0, 0))
+    steps = np.einsum("fc,fxy->cxy", _FRAMES[window.tile], np.stack(in_frame))
 
     reach = [math.sqrt(2.0) * math.tan(_CORNER_LATITUDE * step / size) for step in range(size)]
     return np.sign(steps) * np.array([*reach, 1.0])[abs(steps)]

@@ -1,4 +1,4 @@
-"""FV3's generators of vertical grids, which space layers in height in an isothermal atmosphere.
+"""FV3's generators of vertical grids, which space layers in the logarithm of pressure.
 
 Fortran FV3: `var_hi`, `var_hi2`, `var_gfs`, `var_dz`, `var_les`.
 """
@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from outpace.fv3core.grid.vertical import STANDARD_PRESSURE, VerticalGrid
-from outpace.util.physical_constants import GRAVITY, R_DRY
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,6 @@ class Spacing:
         sponge_base: how many layers further down the depth lies from which that one starts.
         smoothing: passes of a 1-2-1 filter over the depths.
         greatest_depth: limit on relative depths in the range of steady growth.
-        temperature: of the isothermal atmosphere, in K.
     """
 
     boundary_layer: tuple[float, ...]
@@ -34,7 +32,6 @@ class Spacing:
     sponge_base: int = 1
     smoothing: int = 1
     greatest_depth: float = math.inf
-    temperature: float = 270.0
 
     @property
     def fewest_layers(self) -> int:
@@ -51,7 +48,7 @@ HIGH = Spacing(_ramp(0.1, 15), (1.1, 1.15, 1.2, 1.3, 1.4, 1.45, 1.5))
 HIGH_FINE = Spacing((0.15, *_TENTHS), (1.05, 1.1, 1.15, 1.2, 1.3, 1.4), sponge_base=2)
 GFS = Spacing(_ramp(0.13, 25), (1.1, 1.15, 1.2, 1.26, 1.33, 1.41, 1.6), blend=False, smoothing=0)
 LOW = Spacing((0.1, *_TENTHS), (1.1, 1.15, 1.2, 1.3, 1.4, 1.5, 1.6), greatest_depth=10.0)
-LARGE_EDDY = Spacing(_ramp(0.8, 10), (1.1, 1.1, 1.1), smoothing=2, temperature=273.0)
+LARGE_EDDY = Spacing(_ramp(0.8, 10), (1.1, 1.1, 1.1), smoothing=2)
 
 
 @dataclass(frozen=True)
@@ -70,16 +67,13 @@ class Stretching:
     transition: float = 100.0e2
 
     def levels(self, nz: int) -> VerticalGrid:
-        spacing = self.spacing
         depth = self._relative_depths(nz)[::-1]
         log_top = math.log(self.top)
-        log_range = math.log(STANDARD_PRESSURE) - log_top
-        scale_height = R_DRY / GRAVITY * spacing.temperature
-        depth *= scale_height * log_range / depth.sum()
-        for untouched in range(spacing.smoothing, 0, -1):
+        depth *= (math.log(STANDARD_PRESSURE) - log_top) / depth.sum()
+        for untouched in range(self.spacing.smoothing, 0, -1):
             inner = depth[untouched:-1]
             inner += np.diff(np.pad(0.25 * np.diff(inner), 1))
-        log_pressure = np.cumsum([log_top, *(depth[:-1] / scale_height)])
+        log_pressure = np.cumsum([log_top, *depth[:-1]])
         pressure = np.array([self.top, *map(math.exp, log_pressure[1:]), STANDARD_PRESSURE])
         return _hybrid(pressure, self.transition)
 

@@ -74,9 +74,8 @@ class Window:
                 source = mirrored_twin
             x, y = np.meshgrid(*(np.arange(-1 - e, -2 * _REACH - 1, -2) for e in extra))
             turned = (y, -x) if axis == 0 else (-y, x)
-            filled[(..., *self._locate((x, y), signs))] = source[
-                (..., *self._locate(turned, signs))
-            ]
+            (i, j), (from_i, from_j) = self._locate((x, y), signs), self._locate(turned, signs)
+            filled[..., i, j] = source[..., from_i, from_j]
         return filled
 
     def _touches_edge(self, axis: int, sign: int) -> bool:
