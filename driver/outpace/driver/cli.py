@@ -1,0 +1,167 @@
+"""The `outpace` command.
+
+Each command imports what it needs when it runs, so that `--help` and mistakes answer at once.
+"""
+
+import logging
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from outpace.driver.errors import Failure, InputError, RunError, on_every_rank
+
+BAD_INPUT, FAILED, TERMINATED = 2, 1, 128 + signal.SIGTERM
+
+app = typer.Typer(
+    help="The FV3 dynamical core and GFDL cloud microphysics.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+ConfigFile = Annotated[
+    Path, typer.Argument(metavar="CONFIG", help="A YAML file, or a Fortran input.nml.")
+]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[KEY=VALUE]...",
+        help="Changes to CONFIG, such as days=2 precision=32 dycore_config.n_split=8.",
+    ),
+]
+
+
+class LogLevel(StrEnum):
+    """The least severe messages to show."""
+
+    debug = "debug"
+    info = "info"
+    warning = "warning"
+    error = "error"
+    critical = "critical"
+
+
+@app.command()
+def run(
+    config: ConfigFile,
+    overrides: Overrides = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace existing output.")
+    ] = False,
+    log_level: Annotated[
+        LogLevel, typer.Option(case_sensitive=False, help="Show this level and above.")
+    ] = LogLevel.info,
+    log_rank: Annotated[int, typer.Option(min=0, help="The MPI rank that reports.")] = 0,
+) -> None:
+    """Run the model, on one process or under mpiexec."""
+    from outpace.util.mpi import LauncherError, world
+
+    try:
+        comm = world()
+    except LauncherError as error:
+        _report(InputError(str(error)))
+        raise typer.Exit(BAD_INPUT) from None
+    rank = 0 if comm is None else comm.Get_rank()
+    with _reporting(comm, log_level if rank in (0, log_rank) else LogLevel.critical):
+        from outpace.driver.config import load_config
+        from outpace.driver.simulation import simulate
+
+        with on_every_rank(comm):
+            loaded: Any = load_config(config, overrides or ()) if rank == 0 else None
+        if rank != log_rank:
+            logging.getLogger("outpace").setLevel(logging.CRITICAL)
+        if comm is not None:
+            loaded = comm.bcast(loaded)
+        is_verbose = log_level in (LogLevel.debug, LogLevel.info)
+        bars = rank == log_rank and is_verbose and sys.stderr.isatty()
+        has_ended = simulate(loaded, comm, overwrite=overwrite, bars=bars)
+    if not has_ended:
+        raise typer.Exit(TERMINATED)
+
+
+@app.command()
+def check(config: ConfigFile, overrides: Overrides = None) -> None:
+    """Check a configuration and its input files, and print it as YAML with every default."""
+    with _reporting():
+        from outpace.driver.config import load_config
+        from outpace.driver.text import to_yaml
+
+        loaded = load_config(config, overrides or ())
+        dynamics = loaded.dycore_config.with_acoustic_steps(loaded.nx_tile, loaded.dt_atmos)
+        resolved = loaded.model_copy(update={"dycore_config": dynamics})
+        sys.stdout.write(to_yaml(resolved.model_dump(mode="json")))
+
+
+@app.command()
+def plot(
+    output: Annotated[Path, typer.Argument(help="The diagnostics_config.path of a run.")],
+    to: Annotated[Path, typer.Option(help="The picture: PNG, PDF or SVG.")] = Path("outpace.png"),
+    time: Annotated[int, typer.Option(help="Which stored time; 0 is the first, -1 the last.")] = -1,
+) -> None:
+    """Draw a map of surface pressure and precipitation."""
+    with _reporting():
+        from outpace.driver.plot import plot_surface
+
+        plot_surface(output.expanduser(), to.expanduser(), time)
+        logging.getLogger(__name__).info("wrote %s", to)
+
+
+class _Lines(logging.Handler):
+    """Writes to the standard error of the moment, which a progress bar redirects."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "notice: " if record.levelno >= logging.WARNING else ""
+        print(prefix + record.getMessage(), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _reporting(comm: Any = None, level: LogLevel = LogLevel.info) -> Iterator[None]:
+    """Show the log, and turn a failure that a user can mend into a message and an exit status."""
+    logger, handler = logging.getLogger("outpace"), _Lines()
+    logger.setLevel(level.upper())
+    logger.addHandler(handler)
+    try:
+        yield
+    except Exception as error:
+        failure = _as_failure(error)
+        if failure is None:
+            raise
+        status = BAD_INPUT if isinstance(failure, InputError) else FAILED
+        if comm is not None and not failure.everywhere:
+            from outpace.util.mpi import abort
+
+            _report(failure, f"rank {comm.Get_rank()}: ")
+            abort(comm, status)
+        if comm is None or comm.Get_rank() == 0:
+            _report(failure)
+        raise typer.Exit(status) from None
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(logging.NOTSET)
+
+
+def _as_failure(error: Exception) -> Failure | None:
+    if isinstance(error, Failure):
+        return error
+    if isinstance(error, MemoryError):
+        return RunError(f"out of memory: {error}; use a smaller grid or more machines")
+    from outpace.dsl import BuildError
+
+    return RunError(str(error)) if isinstance(error, BuildError) else None
+
+
+def _report(failure: Failure, prefix: str = "") -> None:
+    problems = failure.problems if isinstance(failure, InputError) else [str(failure)]
+    print("\n".join(f"error: {prefix}{line}" for line in problems), file=sys.stderr, flush=True)
+
+
+def main() -> None:
+    """The entry point."""
+    app()

@@ -1,0 +1,195 @@
+"""Checks across the blocks of a configuration, and against the files that it names."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from outpace.driver import inputs
+from outpace.driver.config.draft import Draft, Key
+from outpace.driver.config.schema import LENGTH_KEYS, Config, Tracer
+from outpace.driver.errors import InputError, suggestion
+from outpace.driver.names import PACE_TRACERS
+from outpace.driver.output.variables import RESERVED_NAMES, select
+from outpace.driver.restart.reading import contents
+from outpace.driver.restart.sources import Source
+from outpace.dsl import BACKENDS
+from outpace.fv3core.options import CLOUD_FRACTION, WATER_SPECIES
+from outpace.util.decomposition import Decomposition
+
+#: Tracers that the Fortran treats specially because of their name.
+_SPECIAL_TRACERS = ("sfc_clock", "itcz_clock", "theta_d", "w_diff")
+
+
+def complete(config: Config, draft: Draft, *, whole_steps: bool) -> Config:
+    """Record every inconsistency in `draft`, and resolve the defaults that depend on others.
+
+    A check is left out if a key that it needs is already at fault.
+    """
+    if config.backend not in BACKENDS:
+        near = suggestion(config.backend, BACKENDS)
+        draft.refuse(
+            ("backend",),
+            f"{config.backend} is not implemented; set backend to {' or '.join(BACKENDS)}{near}",
+        )
+    if config.layout is not None and draft.is_sound("nx_tile"):
+        with _blaming(draft, ("layout",)):
+            Decomposition(config.nx_tile, config.layout, owned=())
+    if not config.initialization.is_restart and "path" in draft.block("initialization", "config"):
+        if config.initialization.config.path != Path(".") and draft.is_sound("initialization"):
+            draft.refuse(("initialization", "config", "path"), "needs initialization.type restart")
+
+    if draft.is_sound("nx_tile", "nz", "initialization", "grid_config"):
+        with _blaming(draft, ("initialization",)):
+            config = _with_inputs(config, draft, whole_steps)
+    if not config.tracers:
+        config = _with_default_tracers(config, ())
+    if draft.is_sound("tracers", "dycore_config.nwat"):
+        _check_tracers(config, draft)
+    if draft.is_sound("tracers", "dycore_config.nwat", "initialization"):
+        _check_diagnostics(config, draft)
+    _check_restart_config(config, draft)
+    return config
+
+
+@contextmanager
+def _blaming(draft: Draft, key: Key) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        draft.refuse(key, str(error))
+    except InputError as error:
+        draft.problems.extend(error.problems)
+        draft.faulty.add(key)
+
+
+def _with_inputs(config: Config, draft: Draft, whole_steps: bool) -> Config:
+    source = inputs.restart_source(config)
+    with _blaming(draft, ("initialization", "config", "start_time")):
+        _check_times(config, draft, source, whole_steps)
+    if source is not None:
+        try:
+            held = source.tracer_names()
+            config = config if config.tracers else _with_default_tracers(config, held)
+            make_nh = config.initialization.config.make_nh
+            stored = contents(source, config.tracer_names, make_nh=make_nh)
+        except InputError as error:
+            raise InputError(*error.problems, *_other_problems(source)) from None
+        source.check(stored.values())
+        if absent := [name for name in config.tracer_names if name not in stored]:
+            draft.notice(f"{source.folder} has no {', '.join(absent)}; starting from the default")
+        if unused := [name for name in held if name.lower() not in config.tracer_names]:
+            draft.notice(f"{', '.join(unused)} of {source.folder} are not among the tracers")
+    with _blaming(draft, ("nz",)):
+        inputs.vertical_grid(config, source)
+    return config
+
+
+def _other_problems(source: Source) -> tuple[str, ...]:
+    try:
+        source.check([])
+    except InputError as error:
+        return error.problems
+    return ()
+
+
+def _check_times(config: Config, draft: Draft, source: Source | None, whole_steps: bool) -> None:
+    start, given = inputs.start_time(config, source), inputs.configured_start(config)
+    if given is not None and str(given) != str(start):
+        draft.notice(f"the restart's own time, {start}, replaces start_time {given}")
+    if not draft.is_sound("dt_atmos", *LENGTH_KEYS):
+        return
+    length, steps = config.length(start), config.steps(start)
+    if length == 0.0:
+        draft.notice("the run has no length; set days, hours, minutes or seconds")
+    elif not config.is_whole_steps(length):
+        fault = f"the run's {length:g} s are not a multiple of {config.dt_atmos:g} s"
+        if whole_steps or steps == 0:
+            draft.refuse(("dt_atmos",), fault)
+        else:
+            draft.notice(f"{fault}; it ends after {steps * config.dt_atmos:g} s")
+    reached = range(config.first_step, config.first_step + steps)
+    if missed := [n for n in config.restart_config.intermediate_restart if n not in reached]:
+        draft.notice(f"intermediate_restart: this run has no step {', '.join(map(str, missed))}")
+
+
+def _with_default_tracers(config: Config, held: tuple[str, ...]) -> Config:
+    """Water, then what the restart holds or the output names, and the cloud fraction last."""
+    diagnostics = config.diagnostics_config
+    asked = [
+        *diagnostics.names,
+        *(name.removeprefix("column_integrated_") for name in diagnostics.derived_names),
+        *(name for selection in diagnostics.z_select for name in selection.names),
+    ]
+    is_moist = config.dycore_config.nwat > 0
+    names = [
+        *(WATER_SPECIES if is_moist else WATER_SPECIES[:1]),
+        *(name.lower() for name in held),
+        *(PACE_TRACERS[name] for name in asked if name in PACE_TRACERS),
+        *([CLOUD_FRACTION] if is_moist else []),
+    ]
+    ordered = sorted(dict.fromkeys(names), key=lambda name: name == CLOUD_FRACTION)
+    tracers = tuple(Tracer.model_construct(name=name) for name in ordered)
+    return config.model_copy(update={"tracers": tracers})
+
+
+def _check_tracers(config: Config, draft: Draft) -> None:
+    names, dynamics = config.tracer_names, config.dycore_config
+    needed = WATER_SPECIES[: dynamics.nwat] or (() if dynamics.adiabatic else WATER_SPECIES[:1])
+    faults = [f"{name} is given twice" for name, count in Counter(names).items() if count > 1]
+    if absent := [name for name in needed if name not in names]:
+        faults.append(f"nwat = {dynamics.nwat} needs {', '.join(absent)} too")
+    faults += [f"the special tracer {n} is not implemented" for n in names if n in _SPECIAL_TRACERS]
+    faults += [
+        f"{name} is the name of another variable" for name in names if name in RESERVED_NAMES
+    ]
+    for tracer in config.tracers:
+        if tracer.top_value is not None and tracer.top_value * tracer.surface_value <= 0.0:
+            faults.append(f"the profile of {tracer.name} needs two nonzero values of one sign")
+    if faults:
+        draft.refuse(("tracers",), "; ".join(faults))
+    for option, count in (("dnats", dynamics.dnats), ("dnrts", dynamics.dnrts)):
+        if (count or 0) > len(names):
+            draft.refuse(("dycore_config", option), f"is {count}, with {len(names)} tracers")
+
+
+def _check_diagnostics(config: Config, draft: Draft) -> None:
+    diagnostics = config.diagnostics_config
+    for key, reason in select(config).problems:
+        if draft.is_sound("nz") or key[-1] != "level":
+            draft.problems.append(f"{draft.place(('diagnostics_config', *key))}: {reason}")
+    if diagnostics.path is not None:
+        _check_folder(diagnostics.path, draft, ("diagnostics_config", "path"))
+    elif diagnostics.names or diagnostics.derived_names or diagnostics.z_select:
+        draft.refuse(("diagnostics_config", "path"), "must be set, since there are names to write")
+
+
+def _check_restart_config(config: Config, draft: Draft) -> None:
+    restarts, key = config.restart_config, ("restart_config", "path")
+    if restarts.interval is not None and draft.is_sound("dt_atmos"):
+        if restarts.interval < config.dt_atmos or not config.is_whole_steps(restarts.interval):
+            reason = f"{restarts.interval:g} s is not a multiple of dt_atmos, {config.dt_atmos:g} s"
+            draft.refuse(("restart_config", "interval"), reason)
+    folder, output = restarts.path.resolve(), config.diagnostics_config.path
+    if Path.cwd().is_relative_to(folder) or os.path.ismount(folder):
+        if restarts.save_restart or restarts.path != Path("RESTART"):
+            draft.refuse(key, f"{restarts.path} cannot be replaced as a whole; name a folder in it")
+    elif output is not None and output.resolve().is_relative_to(folder):
+        draft.refuse(key, f"{restarts.path} is replaced as a whole, so cannot hold the diagnostics")
+    elif restarts.save_restart or restarts.intermediate_restart or restarts.interval:
+        _check_folder(restarts.path, draft, key)
+        _check_folder(folder.parent, draft, key)
+
+
+def _check_folder(path: Path, draft: Draft, key: Key) -> None:
+    """Refuse a folder that could not be made or written."""
+    try:
+        existing = next(p for p in (path, *path.absolute().parents) if p.exists())
+    except OSError as error:
+        draft.refuse(key, f"{path}: {error.strerror}")
+        return
+    if not existing.is_dir():
+        draft.refuse(key, f"{existing} is a file, not a folder")
+    elif not os.access(existing, os.W_OK | os.X_OK):
+        draft.refuse(key, f"no permission to write in {existing}")

@@ -1,0 +1,140 @@
+"""From a file and the overrides of the command line to a checked `Config`."""
+
+import copy
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from outpace.driver.config import namelist, pace
+from outpace.driver.config.consistency import complete
+from outpace.driver.config.draft import Draft, Key
+from outpace.driver.config.fortran_options import GROUPS
+from outpace.driver.config.schema import LENGTH_KEYS, Config
+from outpace.driver.config.validation import validate
+from outpace.driver.errors import InputError
+from outpace.driver.restart import layout
+from outpace.driver.text import parse_yaml, read_text
+
+_COMMAND_LINE = "command line"
+
+
+class _Override(NamedTuple):
+    key: Key
+    value: Any
+
+    def apply(self, draft: Draft, block: Key = ()) -> None:
+        draft.set((*block, *self.key), self.value, f"{_COMMAND_LINE}: {'.'.join(self.key)}")
+
+
+def load_config(path: str | os.PathLike[str], overrides: Iterable[str] = ()) -> Config:
+    """Read a YAML file or a Fortran namelist.
+
+    Args:
+        path: the file. Relative paths in it start at the working directory.
+        overrides: `KEY=VALUE` strings. KEY is dotted, or the bare name of an FV3 option.
+
+    Raises:
+        InputError: with every problem that was found.
+    """
+    path = Path(os.path.expanduser(path))
+    text = read_text(path)
+    problems: list[str] = []
+    changes = _parse_overrides(overrides, problems)
+    if path.suffix.lower() == ".nml" or namelist.is_namelist(text):
+        entries = namelist.parse_namelist(text, str(path))
+        entries.problems.extend(problems)
+        return _from_namelist(entries, changes)
+    values = parse_yaml(text, str(path), problems)
+    if not isinstance(values, dict):
+        found = "it is empty" if values is None else "expected lines of the form key: value"
+        raise InputError(f"{path}: not a configuration: {found}", *problems)
+    draft = Draft(str(path), values, problems=problems)
+    _start_from_own_folder(path, draft)
+    return _from_yaml(draft, changes)
+
+
+def config_from_dict(values: Mapping[str, Any], overrides: Iterable[str] = ()) -> Config:
+    """As `load_config`, from what a YAML file would hold."""
+    draft = Draft("configuration", copy.deepcopy(dict(values)))
+    return _from_yaml(draft, _parse_overrides(overrides, draft.problems))
+
+
+def _from_yaml(draft: Draft, changes: list[_Override]) -> Config:
+    _drop_length_if_overridden(draft.values, changes)
+    for change in changes:
+        change.apply(draft, pace.block_of(change.key[0]))
+    pace.translate(draft)
+    return _checked(draft, whole_steps=False)
+
+
+def _from_namelist(entries: Draft, changes: list[_Override]) -> Config:
+    _drop_length_if_overridden(entries.block("main_nml"), changes)
+    ours = []
+    for change in changes:
+        lowered = change._replace(key=tuple(part.lower() for part in change.key))
+        name = lowered.key[0]
+        groups = [group for group in GROUPS if name in GROUPS[group].names]
+        if name.endswith("_nml"):
+            lowered.apply(entries)
+        elif groups and name != "layout":  # which alone means [y, x], as in YAML
+            lowered.apply(entries, (groups[0],))
+        else:
+            ours.append(change)
+    draft = namelist.translate(entries)
+    for change in ours:
+        change.apply(draft)
+    return _checked(draft, whole_steps=True)
+
+
+def _checked(draft: Draft, *, whole_steps: bool) -> Config:
+    config = validate(draft)
+    if config is not None:
+        config = complete(config, draft, whole_steps=whole_steps)
+    if config is None or draft.problems:
+        raise InputError(*draft.problems)
+    return config
+
+
+def _parse_overrides(overrides: Iterable[str], problems: list[str]) -> list[_Override]:
+    changes = []
+    for override in overrides:
+        name, equals, text = (part.strip() for part in override.partition("="))
+        if not equals or not all(name.split(".")):
+            problems.append(f"{_COMMAND_LINE}: {override}: expected KEY=VALUE")
+            continue
+        key = tuple(name.split("."))
+        is_literal = (
+            key[-1].endswith(("path", "_file")) and text[:1] not in "'\"" and text != "null"
+        )
+        if "," in text and not text.startswith(("[", "{", "'", '"')) and not is_literal:
+            text = f"[{text}]"
+        try:
+            value = text if is_literal else parse_yaml(text, f"{_COMMAND_LINE}: {name}", problems)
+        except InputError as error:
+            problems.extend(error.problems)
+        else:
+            changes.append(_Override(key, value))
+    return changes
+
+
+def _drop_length_if_overridden(values: dict[str, Any], changes: list[_Override]) -> None:
+    """`hours=6` means a run of six hours, not six hours more than the file's days."""
+    if any(change.key[-1].lower() in LENGTH_KEYS for change in changes):
+        for name in LENGTH_KEYS:
+            values.pop(name, None)
+
+
+def _start_from_own_folder(path: Path, draft: Draft) -> None:
+    """A `restart.yaml` continues from the restart that it lies in, wherever that has been moved."""
+    folder = path.parent
+    markers = (layout.MANIFEST, "restart_dycore_state_0.nc")
+    if path.name != layout.CONFIGURATION or not any((folder / name).exists() for name in markers):
+        return
+    start = draft.values.get("initialization")
+    if not isinstance(start, dict) or start.get("type") != "restart":
+        return
+    details = draft.block("initialization", "config")
+    if os.path.realpath(str(details.get("path", "."))) != os.path.realpath(folder):
+        draft.notice(f"continuing from its own folder, not from {details.get('path', '.')}")
+    details["path"] = folder

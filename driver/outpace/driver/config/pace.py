@@ -1,0 +1,184 @@
+"""Pace's YAML keys, mapped onto those of `Config`, and the working defaults of the YAML form."""
+
+from typing import Any
+
+from outpace.driver.config.draft import Draft, spelled
+from outpace.driver.config.fortran_options import CORE_FIXED, CORE_HARMLESS, DYNAMICS_NAMES
+from outpace.driver.config.schema import Config, default_time_step
+from outpace.driver.errors import suggestion
+from outpace.driver.text import scalar
+from outpace.physics.microphysics.options import MicrophysicsOptions
+
+DYNAMICS, PHYSICS = "dycore_config", "physics_config"
+
+#: Pace's microphysics keys that today's scheme has under another name.
+RENAMED = {"c_cracw": "c_pracw", "alin": "alinr", "clin": "alins", "sedi_transport": "do_sedi_uv"}
+
+#: Pace's microphysics keys that today's scheme no longer has.
+DROPPED = (
+    *("fast_sat_adj", "qc_crt", "qi_gen", "ql_gen", "sat_adj0"),
+    *("tau_g2r", "tau_g2v", "tau_v2g", "tice"),
+)
+
+_BOTH_FIXED = {"c2l_ord": 4, "namelist_override": None}
+_COMPILATION = ("stencil_config", "compilation_config")
+
+#: Options of which one value is implemented, by block.
+FIXED: dict[tuple[str, ...], dict[str, Any]] = {
+    (): {"pair_debug": False},
+    ("stencil_config",): {"compare_to_numpy": False},
+    _COMPILATION: {"run_mode": "BuildAndRun"},
+    ("comm_config",): {"type": "mpi"},
+    ("grid_config", "config"): {"stretch_factor": 1.0},
+    ("performance_config",): {"collect_cProfile": False, "collect_communication": False},
+    (DYNAMICS,): {
+        **CORE_FIXED,
+        **_BOTH_FIXED,
+        **{"moist_phys": True, "do_skeb": False, "tintqs": False},
+    },
+    (PHYSICS,): {**_BOTH_FIXED, "de_ice": False, "use_ppm": False},
+}
+
+#: Options that cannot change the answer, by block.
+HARMLESS: dict[tuple[str, ...], tuple[str, ...]] = {
+    ("stencil_config",): ("dace_config",),
+    _COMPILATION: (
+        *("rebuild", "validate_args", "format_source", "device_sync", "use_minimal_caching"),
+    ),
+    ("comm_config",): ("config",),
+    ("grid_config", "config"): ("lon_target", "lat_target"),
+    ("performance_config",): ("json_all_rank_threshold",),
+    ("restart_config",): ("save_intermediate_restart",),
+    (DYNAMICS,): CORE_HARMLESS,
+}
+
+#: Keys that `translate` reads and removes, by block.
+_READ: dict[tuple[str, ...], tuple[str, ...]] = {
+    (): ("stencil_config", "comm_config", "dycore_only", "disable_step_physics"),
+    ("stencil_config",): ("compilation_config",),
+    _COMPILATION: ("backend",),
+    (DYNAMICS,): (*DYNAMICS_NAMES, *MicrophysicsOptions.model_fields, *DROPPED),
+    (PHYSICS,): ("hydrostatic", "nwat", *RENAMED, *DROPPED),
+}
+
+
+def extra_keys(block: tuple[str, ...]) -> list[str]:
+    """The keys that a YAML file may have in `block` besides those of `Config`."""
+    return [*FIXED.get(block, ()), *HARMLESS.get(block, ()), *_READ.get(block, ())]
+
+
+def block_of(name: str) -> tuple[str, ...]:
+    """The block that a key given without one is meant for."""
+    if name in Config.model_fields or name in extra_keys(()):
+        return ()
+    if name in DYNAMICS_NAMES or name in CORE_FIXED:
+        return (DYNAMICS,)
+    if name in MicrophysicsOptions.model_fields or name in RENAMED:
+        return (PHYSICS,)
+    return ()
+
+
+def translate(draft: Draft) -> None:
+    """Rewrite `draft` in place."""
+    for block in (DYNAMICS, PHYSICS):
+        _normalize_options(draft, block)
+    _check_agreement(draft)
+    for key, implemented in FIXED.items():
+        draft.take_fixed(key, implemented)
+    for key, names in HARMLESS.items():
+        for name in names:
+            draft.block(*key).pop(name, None)
+    _take_backend(draft)
+    _sort_options(draft)
+    _fill_defaults(draft)
+
+
+def _normalize_options(draft: Draft, block: str) -> None:
+    """FV3's option names ignore case, and their values may be spelled as in Fortran."""
+    options = draft.block(block)
+    for name in list(options):
+        value = scalar(options.pop(name))
+        today = RENAMED.get(name.lower(), name.lower())
+        if today != name:
+            draft.origins[block, today] = draft.place((block, name))
+            if today in options:
+                draft.refuse((block, today), f"is {today}, which is given too")
+        options[today] = value
+
+
+def _check_agreement(draft: Draft) -> None:
+    dynamics, physics = draft.block(DYNAMICS), draft.block(PHYSICS)
+    for name in [name for name in dynamics if name in physics and name != "beta"]:
+        overridden = [
+            block
+            for block in (DYNAMICS, PHYSICS)
+            if not draft.place((block, name)).startswith(draft.source)
+        ]
+        if len(overridden) == 1:
+            draft.block(PHYSICS if overridden == [DYNAMICS] else DYNAMICS).pop(name)
+        elif dynamics[name] != physics[name]:
+            draft.refuse(
+                (PHYSICS, name),
+                f"is {spelled(physics[name])}, but {DYNAMICS}.{name} is "
+                f"{spelled(dynamics[name])}; the two must agree",
+            )
+
+
+def _take_backend(draft: Draft) -> None:
+    compilation = draft.block(*_COMPILATION)
+    if "backend" in compilation:
+        backend = compilation.pop("backend")
+        if "backend" not in draft.values:
+            draft.set(("backend",), backend, draft.place((*_COMPILATION, "backend")))
+    for key in (_COMPILATION, ("stencil_config",), ("comm_config",)):
+        for name in draft.block(*key):
+            draft.refuse((*key, name), f"unknown key{suggestion(name, extra_keys(key))}")
+        del draft.block(*key[:-1])[key[-1]]
+
+
+def _sort_options(draft: Draft) -> None:
+    """Give the core and the microphysics their own options, whichever block held them."""
+    dynamics, physics = draft.block(DYNAMICS), draft.block(PHYSICS)
+    if dropped := [name for name in DROPPED if name in dynamics or name in physics]:
+        draft.notice(f"today's GFDL microphysics has no {', '.join(dropped)}; ignored")
+    for name in dropped:
+        dynamics.pop(name, None)
+        physics.pop(name, None)
+    for name in [name for name in dynamics if name not in DYNAMICS_NAMES]:
+        if name in MicrophysicsOptions.model_fields:
+            draft.set((PHYSICS, name), dynamics.pop(name), draft.place((DYNAMICS, name)))
+    for name in ("hydrostatic", "nwat"):
+        if name in physics and name not in dynamics:
+            draft.set((DYNAMICS, name), physics[name], draft.place((PHYSICS, name)))
+        physics.pop(name, None)
+
+
+def _switch(draft: Draft, name: str) -> bool:
+    value = scalar(draft.values.pop(name, False))
+    if value not in (True, False):
+        draft.refuse((name,), f"should be true or false, but it is {spelled(value)}")
+    return value in (True,)
+
+
+def _fill_defaults(draft: Draft) -> None:
+    values, dynamics = draft.values, draft.block(DYNAMICS)
+    is_adiabatic = dynamics.get("adiabatic") in (True,)
+    is_moist = dynamics.setdefault("nwat", 0 if is_adiabatic else 6) != 0
+    dynamics.setdefault("use_cond", is_moist)
+    dynamics.setdefault("moist_kappa", dynamics["use_cond"] in (True,))
+    dynamics.setdefault("do_inline_mp", is_moist and not is_adiabatic)
+    if _switch(draft, "dycore_only"):
+        dynamics["do_inline_mp"] = False
+    if _switch(draft, "disable_step_physics"):
+        dynamics.update(do_inline_mp=False, fv_sg_adj=0)
+
+    if scalar(values.get("nz")) == 79:
+        draft.block("grid_config", "config").setdefault("npz_type", "gcrm")
+    nx_tile = scalar(values.get("nx_tile"))
+    if values.get("dt_atmos") is None:
+        is_size = isinstance(nx_tile, int | float) and nx_tile >= 1
+        values["dt_atmos"] = default_time_step(int(min(nx_tile, 1.0e6)) if is_size else 1)
+    if isinstance(kind := values.get("initialization"), str):
+        values["initialization"] = {"type": kind}
+    draft.block("initialization", "config")
+    draft.block("diagnostics_config")

@@ -1,0 +1,115 @@
+"""Turning a `Draft` into a `Config`, with every fault named by file and key."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from outpace.driver.config.draft import Draft, Key, spelled
+from outpace.driver.config.pace import extra_keys
+from outpace.driver.config.schema import Config
+from outpace.driver.errors import suggestion
+from outpace.driver.text import scalar
+from outpace.fv3core.options import UNIMPLEMENTED
+
+#: Stand-ins for required keys that are at fault, so that the others can still be checked.
+_STAND_INS = {"nx_tile": 12, "dt_atmos": 1.0}
+
+#: What to write instead of a key that FV3 has but a block here does not.
+_INSTEAD = {"npx": "nx_tile", "npy": "nx_tile", "npz": "nz"}
+
+
+def validate(draft: Draft) -> Config | None:
+    """Check each value. Faulty ones are recorded and left out, so the result may be partial."""
+    draft.take_fixed(("dycore_config",), UNIMPLEMENTED)
+    for name in ("dt_atmos", "days", "hours", "minutes", "seconds"):
+        if name in draft.values:
+            draft.values[name] = scalar(draft.values[name])
+    while True:
+        for name, stand_in in _STAND_INS.items():
+            if not draft.is_sound(name):
+                draft.values.setdefault(name, stand_in)
+        try:
+            config = Config.model_validate(draft.values)
+        except ValidationError as failure:
+            errors = failure.errors(include_url=False)
+        else:
+            for key in _logicals_read_as_numbers(draft.values, config):
+                draft.refuse(key, "should be a number, not true or false")
+            return config
+        known = len(draft.faulty)
+        removed = [_record(draft, error) for error in errors]
+        if not any(removed) and len(draft.faulty) == known:
+            return None
+
+
+def _record(draft: Draft, error: ErrorDetails) -> bool:
+    """Record one of pydantic's errors and remove the value; say whether there was one."""
+    key = tuple(map(str, error["loc"]))
+    message = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "extra_forbidden":
+        message = f"unknown key{_hint(key)}"
+    elif error["type"] == "missing":
+        message = "must be set" if not key[-1].isdigit() else "is missing"
+    elif error["type"] == "value_error":
+        # A check across the options of a block starts with the name of the one to change.
+        first_word = message.split()[0]
+        if isinstance(error["input"], dict) and first_word in error["input"]:
+            key = (*key, first_word)
+        message = re.sub(rf"^{re.escape(key[-1])} (= )?", "", message) if key else message
+    elif error["type"] == "literal_error":
+        choices = error["ctx"]["expected"]
+        message = f"{spelled(error['input'])} is not implemented; choose {choices}"
+    elif error["type"] == "model_type":
+        message = f"expected a block of keys, not {spelled(error['input'])}"
+    else:
+        message = re.sub(r"^\w+ should", "should", message).replace("valid tuple", "list")
+        message = f"{message}, but it is {spelled(error['input'])}"
+    draft.refuse(key, message)
+    return _remove(draft.values, key)
+
+
+def _remove(values: dict[str, Any], key: Key) -> bool:
+    """Remove the value at `key`, or the list that holds it."""
+    if not key or key[0] not in values:
+        return False
+    if len(key) > 1 and isinstance(values[key[0]], dict):
+        return _remove(values[key[0]], key[1:])
+    del values[key[0]]
+    return True
+
+
+def _hint(key: Key) -> str:
+    *block, name = key
+    if name in _INSTEAD:
+        return f"; set {_INSTEAD[name]} at the top level"
+    homes = [".".join(home) or "the top level" for home, keys in _blocks(Config) if name in keys]
+    if homes and name not in ("type", "config", "name", "path"):
+        return f"; it belongs in {homes[0]}"
+    inside = tuple(part for part in block if not part.isdigit())
+    return suggestion(name, [*dict(_blocks(Config)).get(inside, ()), *extra_keys(inside)])
+
+
+def _blocks(model: type[BaseModel], key: Key = ()) -> Iterator[tuple[Key, list[str]]]:
+    """The keys of every block."""
+    yield key, list(model.model_fields)
+    for name, field in model.model_fields.items():
+        kinds = [field.annotation]
+        for kind in kinds:
+            if isinstance(kind, type) and issubclass(kind, BaseModel):
+                yield from _blocks(kind, (*key, name))
+            kinds.extend(get_args(kind))
+
+
+def _logicals_read_as_numbers(given: Any, read: Any, key: Key = ()) -> Iterator[Key]:
+    """Pydantic takes `true` for 1, which no one who writes `n_split: true` means."""
+    if isinstance(given, bool) and type(read) in (int, float):
+        yield key
+    elif isinstance(given, dict) and isinstance(read, BaseModel):
+        for name, value in given.items():
+            yield from _logicals_read_as_numbers(value, getattr(read, name, None), (*key, name))
+    elif isinstance(given, list) and isinstance(read, tuple):
+        for index, (value, item) in enumerate(zip(given, read, strict=False)):
+            yield from _logicals_read_as_numbers(value, item, (*key, str(index)))

@@ -1,0 +1,1 @@
+"""Diagnostic output, in Pace's file layouts."""

@@ -1,0 +1,67 @@
+"""What the two file layouts have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import cftime
+import numpy as np
+
+from outpace.driver.model import Model
+from outpace.driver.output.variables import Variable
+
+
+class Contents(NamedTuple):
+    """The times in existing output, and the shape on a tile of each of its variables."""
+
+    times: list[cftime.datetime]
+    shapes: dict[str, tuple[int, ...]]
+
+
+class Store(ABC):
+    """A folder of output. Every process calls `append`; only rank 0 calls the other methods."""
+
+    def __init__(self, path: Path, model: Model, variables: Mapping[str, Variable]) -> None:
+        self.path = path
+        self._model = model
+        self._decomposition = model.space.decomposition
+        self._variables = variables
+        nx, nz = model.config.nx_tile, model.config.nz
+        self._sizes = {"x": nx, "y": nx, "z": nz}
+        self._sizes |= {f"{dim}_interface": size + 1 for dim, size in self._sizes.items()}
+        self.shapes = {
+            name: tuple(self._sizes[dim] for dim in variable.dims)
+            for name, variable in variables.items()
+        }
+
+    @abstractmethod
+    def contents(self) -> Contents:
+        """What the folder holds already."""
+
+    @abstractmethod
+    def truncate(self, count: int) -> None:
+        """Keep only the first `count` times."""
+
+    @abstractmethod
+    def write_constant(self, name: str, variable: Variable, values: np.ndarray) -> None:
+        """Write a field with the axes (tile, x, y)."""
+
+    @abstractmethod
+    def append(self) -> None:
+        """Add the model's present state."""
+
+    def _time_type(self) -> str:
+        """Integer seconds, as in Pace, unless the run has fractions of one."""
+        model = self._model
+        is_whole = model.config.dt_atmos.is_integer() and model.start_time.date.microsecond == 0
+        return "i8" if is_whole else "f8"
+
+    def _time_attributes(self) -> dict[str, str]:
+        """Those of a time axis that starts now."""
+        date = self._model.time.date.replace(microsecond=0)
+        return {"units": f"seconds since {date.isoformat(sep=' ')}", "calendar": date.calendar}
+
+    def _time_value(self, units: str) -> float:
+        date = self._model.time.date
+        return float(cftime.date2num(date, units, date.calendar))

@@ -1,0 +1,308 @@
+"""The two kinds of restart folder, read one patch at a time."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import netCDF4
+import numpy as np
+
+from outpace.driver.clock import CALENDARS, Calendar, ModelTime
+from outpace.driver.errors import InputError
+from outpace.driver.names import PACE_TRACERS
+from outpace.driver.restart import layout
+from outpace.driver.restart.layout import Stored
+from outpace.driver.restart.netcdf import open_whole
+from outpace.driver.text import parse_yaml, read_text
+from outpace.util.decomposition import Patch
+
+_TILES = 6
+_MOST_PROBLEMS = 12
+_PACE_HALO = 3
+_PACE_PADDING = 2 * _PACE_HALO + 1
+
+
+class _Misfit(InputError):
+    """A file is of another grid."""
+
+
+class Source(ABC):
+    """A restart that is to fit a cube of `nx_tile` by `nx_tile` by `nz` cells."""
+
+    def __init__(self, folder: Path, nx_tile: int, nz: int) -> None:
+        self.folder = folder
+        self._nx_tile = nx_tile
+        self._nz = nz
+
+    @property
+    def levels_file(self) -> Path | None:
+        """The file with ak and bk, if the restart has one."""
+        return None
+
+    @abstractmethod
+    def time(self, calendar: Calendar, given: ModelTime | None) -> ModelTime | None:
+        """The time of the state, given the configuration's calendar and start time."""
+
+    @abstractmethod
+    def tracer_names(self) -> tuple[str, ...]:
+        """FV3's names of the tracers that it holds."""
+
+    @abstractmethod
+    def holds(self, stored: Stored) -> bool:
+        """Whether it has a field that a restart may lack."""
+
+    @abstractmethod
+    def check(self, fields: Iterable[Stored]) -> None:
+        """Raise unless every file is whole and has these fields on the expected grid."""
+
+    @abstractmethod
+    def read(self, stored: Stored, patch: Patch, nx: int, ny: int) -> np.ndarray:
+        """A field on a patch of nx by ny cells, with the axes (x, y[, z])."""
+
+    @abstractmethod
+    def origin(self, stored: Stored, tile: int, i: int, j: int) -> tuple[Path, str]:
+        """The file and the variable that hold a field at a point."""
+
+    def _misfit(self, path: Path, found: str) -> InputError:
+        return _Misfit(
+            f"{path}: holds {found}, which does not fit nx_tile = {self._nx_tile} "
+            f"(npx = {self._nx_tile + 1}) and nz = {self._nz} (npz)"
+        )
+
+
+def open_source(folder: Path, nx_tile: int, nz: int) -> Source:
+    """The restart in `folder`, of whichever kind it is."""
+    if not folder.is_dir():
+        older = Path(f"{folder}.previous")
+        hint = f"; {older} holds an earlier one" if older.is_dir() else ""
+        raise InputError(f"{folder / layout.LEVELS}: there is no restart folder {folder}{hint}")
+    is_fv3 = any(folder.glob("fv_core.res*")) or not any(folder.glob("restart_dycore_state_*.nc"))
+    return (FortranSource if is_fv3 else PaceSource)(folder, nx_tile, nz)
+
+
+def _values(variable: netCDF4.Variable, index: tuple[int | slice, ...]) -> np.ndarray:
+    return np.ma.filled(variable[index].astype(np.float64), np.nan)
+
+
+def _check_each(checks: Iterable[Callable[[], object]]) -> None:
+    """Run every check. Of the files that do not fit the grid, only the first is reported."""
+    problems: list[str] = []
+    misfits: list[str] = []
+    for check in checks:
+        try:
+            check()
+        except InputError as error:
+            (misfits if isinstance(error, _Misfit) else problems).extend(error.problems)
+    if problems or misfits:
+        raise InputError(*misfits[:1], *problems[:_MOST_PROBLEMS])
+
+
+class FortranSource(Source):
+    """FV3's format: a file for each tile, with the axes (time, z, y, x)."""
+
+    @property
+    def levels_file(self) -> Path:
+        return self.folder / layout.LEVELS
+
+    def time(self, calendar: Calendar, given: ModelTime | None) -> ModelTime | None:
+        numbers = None
+        if (path := self.folder / layout.COUPLER_TIME).exists():
+            (code,), _, numbers = _integer_lines(path, (1, 6, 6))
+            if not 0 <= code < len(CALENDARS):
+                raise InputError(f"{path}: {code} is not a calendar code (0 to 4)")
+            calendar = CALENDARS[code]
+        # The solo model rewrites this file alone, so it is the newer where there are both.
+        if (self.folder / layout.SOLO_TIME).exists():
+            (numbers,) = _integer_lines(path := self.folder / layout.SOLO_TIME, (6,))
+        if numbers is None:
+            return given
+        try:
+            time = ModelTime.from_fortran(numbers, calendar)
+        except (ValueError, OverflowError) as error:
+            raise InputError(f"{path}: {error}") from None
+        # Only the manifest can hold a fraction of a second.
+        exact = str(self._manifest().get("time"))
+        return ModelTime.parse(exact, time.calendar) if exact.startswith(f"{time}.") else time
+
+    def _manifest(self) -> dict[str, Any]:
+        path = self.folder / layout.MANIFEST
+        if not path.exists():
+            return {}
+        try:
+            manifest = json.loads(read_text(path))
+            is_readable = manifest["format_version"] <= layout.FORMAT_VERSION
+        except (ValueError, KeyError, TypeError):
+            raise InputError(f"{path}: truncated or damaged") from None
+        if not is_readable:
+            raise InputError(
+                f"{path}: format_version {manifest['format_version']} is from a newer Outpace; "
+                f"this one reads up to {layout.FORMAT_VERSION}"
+            )
+        return dict(manifest)
+
+    def tracer_names(self) -> tuple[str, ...]:
+        with open_whole(self.folder / layout.tile_file(layout.TRACERS, 0)) as file:
+            return tuple(name for name, variable in file.variables.items() if variable.ndim == 4)
+
+    def holds(self, stored: Stored) -> bool:
+        paths = [self.folder / layout.tile_file(stored.stem, tile) for tile in range(_TILES)]
+        if not any(path.exists() for path in paths) and stored.stem == layout.PRECIPITATION:
+            return False
+        with open_whole(paths[0]) as file:
+            return stored.variable in file.variables
+
+    def check(self, fields: Iterable[Stored]) -> None:
+        fields = list(fields)
+        stems = dict.fromkeys(stored.stem for stored in fields)
+        _check_each(
+            [self._manifest, self._check_listed_files, self._check_levels_file]
+            + [
+                partial(self._check_file, stem, tile, fields)
+                for stem in stems
+                for tile in range(_TILES)
+            ]
+        )
+
+    def _check_listed_files(self) -> None:
+        paths = [self.folder / str(name) for name in self._manifest().get("files", ())]
+        if missing := [path for path in paths if not path.exists()]:
+            raise InputError(*(f"{path}: the file is missing" for path in missing))
+
+    def _check_levels_file(self) -> None:
+        with open_whole(self.levels_file):
+            pass
+
+    def _check_file(self, stem: str, tile: int, fields: list[Stored]) -> None:
+        path = self.folder / layout.tile_file(stem, tile)
+        with open_whole(path) as file:
+            for stored in (stored for stored in fields if stored.stem == stem):
+                if stored.variable not in file.variables:
+                    hint = "; make_nh derives it" if stored.variable in ("W", "DZ") else ""
+                    raise InputError(f"{path}: has no variable {stored.variable}{hint}")
+                sizes = (self._nx_tile + stored.stagger.y, self._nx_tile + stored.stagger.x)
+                expected = (1, self._nz, *sizes) if stored.has_levels else (1, *sizes)
+                shape = file[stored.variable].shape
+                if shape[:1] == (0,):
+                    raise InputError(f"{path}: truncated: it holds no time")
+                if shape != expected:
+                    *levels, ny, nx = shape[1:] if len(shape) > 2 else (0, 0)
+                    found = f"{nx - stored.stagger.x} by {ny - stored.stagger.y} cells"
+                    raise self._misfit(path, found + "".join(f" on {n} layers" for n in levels))
+
+    def read(self, stored: Stored, patch: Patch, nx: int, ny: int) -> np.ndarray:
+        x = slice(patch.i0, patch.i0 + nx + stored.stagger.x)
+        y = slice(patch.j0, patch.j0 + ny + stored.stagger.y)
+        with open_whole(self.folder / layout.tile_file(stored.stem, patch.tile)) as file:
+            index = (0, slice(None), y, x) if stored.has_levels else (0, y, x)
+            return _values(file[stored.variable], index).T
+
+    def origin(self, stored: Stored, tile: int, i: int, j: int) -> tuple[Path, str]:
+        return self.folder / layout.tile_file(stored.stem, tile), stored.variable
+
+
+def _integer_lines(path: Path, counts: tuple[int, ...]) -> list[list[int]]:
+    """The leading integers of the first lines of a text file."""
+    lines = [line for line in read_text(path).split("\n") if line.strip()] + [""] * len(counts)
+    numbers = []
+    for number, (line, count) in enumerate(zip(lines, counts, strict=False), 1):
+        words = line.replace(",", " ").split()[:count]
+        if len(words) < count or not all(word.isdecimal() for word in words):
+            raise InputError(f"{path}: truncated or damaged: line {number} needs {count} integers")
+        numbers.append([int(word) for word in words])
+    return numbers
+
+
+class PaceSource(Source):
+    """Pace's format: a file for each rank, with that rank's halos and the axes (x, y, z)."""
+
+    def __init__(self, folder: Path, nx_tile: int, nz: int) -> None:
+        super().__init__(folder, nx_tile, nz)
+        self._names = {
+            **{stored: name for name, stored in layout.PROGNOSTIC.items()},
+            **{Stored(layout.TRACERS, name): pace for pace, name in PACE_TRACERS.items()},
+        }
+        with open_whole(self._path(0)) as file:
+            self._shape = file["delp"].shape
+            self._size = self._shape[0] - _PACE_PADDING
+            self._variables = set(file.variables)
+        self._parts = max(1, nx_tile // max(1, self._size))
+
+    def _path(self, rank: int) -> Path:
+        return self.folder / f"restart_dycore_state_{rank}.nc"
+
+    def _rank(self, tile: int, column: int, row: int) -> int:
+        return (tile * self._parts + row) * self._parts + column
+
+    def time(self, calendar: Calendar, given: ModelTime | None) -> ModelTime | None:
+        path = self.folder / layout.CONFIGURATION
+        if given is not None or not path.exists():
+            return given
+        try:
+            start = parse_yaml(read_text(path), str(path), [])["initialization"]["config"]
+            return ModelTime.parse(start["start_time"], calendar)
+        except (KeyError, TypeError, ValueError, AttributeError):
+            raise InputError(f"{path}: has no valid initialization.config.start_time") from None
+
+    def tracer_names(self) -> tuple[str, ...]:
+        return tuple(name for pace, name in PACE_TRACERS.items() if pace in self._variables)
+
+    def holds(self, stored: Stored) -> bool:
+        return self._names.get(stored) in self._variables
+
+    def check(self, fields: Iterable[Stored]) -> None:
+        names = [self._names[stored] for stored in fields]
+        ranks = _TILES * self._parts**2
+        present = len(list(self.folder.glob("restart_dycore_state_*.nc")))
+        side = self._size + _PACE_PADDING
+        is_other_cube = (
+            present != ranks and round((present / _TILES) ** 0.5) ** 2 * _TILES == present
+        )
+        if (
+            is_other_cube
+            or self._size * self._parts != self._nx_tile
+            or self._shape != (side, side, self._nz + 1)
+        ):
+            found = f"one of {present} patches of {self._size} by {self._size} cells"
+            raise self._misfit(self._path(0), f"{found} on {self._shape[-1] - 1} layers")
+        _check_each(partial(self._check_file, rank, names) for rank in range(ranks))
+
+    def _check_file(self, rank: int, names: list[str]) -> None:
+        with open_whole(self._path(rank)) as file:
+            for name in names:
+                if name not in file.variables:
+                    raise InputError(f"{self._path(rank)}: has no variable {name}")
+                if file[name].shape != self._shape[: 2 if name == "phis" else 3]:
+                    raise self._misfit(self._path(rank), f"{name} of shape {file[name].shape}")
+
+    def read(self, stored: Stored, patch: Patch, nx: int, ny: int) -> np.ndarray:
+        levels = (self._nz,) if stored.has_levels else ()
+        values = np.empty((nx + stored.stagger.x, ny + stored.stagger.y, *levels))
+        for row, ours_y, theirs_y in self._overlaps(patch.j0, values.shape[1]):
+            for column, ours_x, theirs_x in self._overlaps(patch.i0, values.shape[0]):
+                with open_whole(self._path(self._rank(patch.tile, column, row))) as file:
+                    index = (theirs_x, theirs_y, *map(slice, levels))
+                    values[ours_x, ours_y] = _values(file[self._names[stored]], index)
+        return values
+
+    def _part(self, index: int) -> int:
+        """The rank's row or column that owns a point; a shared face goes to the high side."""
+        return min(index // self._size, self._parts - 1)
+
+    def _overlaps(self, start: int, count: int) -> list[tuple[int, slice, slice]]:
+        """Cut a run of points along one axis: (part, its slice in the run, its slice on file)."""
+        overlaps = []
+        last = self._part(start + count - 1)
+        for part in range(self._part(start), last + 1):
+            low = max(start, part * self._size)
+            high = start + count if part == last else (part + 1) * self._size
+            shift = _PACE_HALO - part * self._size
+            overlaps.append(
+                (part, slice(low - start, high - start), slice(low + shift, high + shift))
+            )
+        return overlaps
+
+    def origin(self, stored: Stored, tile: int, i: int, j: int) -> tuple[Path, str]:
+        return self._path(self._rank(tile, self._part(i), self._part(j))), self._names[stored]

@@ -1,0 +1,164 @@
+"""Configuration files as text, and the YAML in them."""
+
+import codecs
+import re
+from datetime import datetime
+from pathlib import Path
+from typing import Any, ClassVar
+
+import yaml
+
+from outpace.driver.errors import InputError
+
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 20
+MAX_NODES = 20_000
+
+_INTEGER = re.compile(r"[-+]?(?:0|[1-9]\d{0,30}(?:_\d{3})*)\Z", re.ASCII)
+_REAL = re.compile(r"[-+]?(?:(?:\d+\.\d*|\.\d+)(?:[ed][-+]?\d+)?|\d+[ed][-+]?\d+)\Z", re.I | re.A)
+_TRUE = re.compile(r"(?:true|yes|on|\.t\.|\.true\.)\Z", re.I)
+_FALSE = re.compile(r"(?:false|no|off|\.f\.|\.false\.)\Z", re.I)
+_NULL = re.compile(r"(?:~|null|)\Z", re.I)
+
+#: Characters that editors and web pages put in place of a plain space, quote or minus.
+_LOOKALIKES = str.maketrans(
+    {"\u00a0": " ", "\u2212": "-", "\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"'}
+    | dict.fromkeys("\u200b\ufeff\x1a")
+)
+
+
+def read_text(path: Path) -> str:
+    """The text of a small file in UTF-8, UTF-16 or Windows-1252, with plain line ends."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{path}: larger than 1 MB, so not a configuration")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8")
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")
+    if "\0" in text:
+        raise InputError(f"{path}: not a text file")
+    return text.replace("\r\n", "\n").replace("\r", "\n").translate(_LOOKALIKES)
+
+
+def scalar(value: Any) -> Any:
+    """The number or logical that a string spells, in YAML or in Fortran; else `value` itself."""
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    if _INTEGER.match(text):
+        return int(text)
+    if _REAL.match(text):
+        return float(text.lower().replace("d", "e"))
+    if _TRUE.match(text) or _FALSE.match(text):
+        return bool(_TRUE.match(text))
+    return value
+
+
+class _Loader(yaml.SafeLoader):
+    """Safe YAML without its traps: `1e-6` is a number, `012` is not 10, and `1:30` is not 90."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._depth = 0
+        self._nodes = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self._depth += 1
+        self._nodes += 1
+        if self._depth > MAX_DEPTH or self._nodes > MAX_NODES:
+            raise yaml.YAMLError("too long or too deeply nested for a configuration")
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
+
+
+_Loader.add_implicit_resolver("tag:yaml.org,2002:null", _NULL, None)
+_Loader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile(r"<<\Z"), None)
+for _pattern in (_INTEGER, _REAL, _TRUE, _FALSE):
+    _Loader.add_implicit_resolver("!scalar", _pattern, None)
+_Loader.add_constructor("!scalar", lambda _, node: scalar(node.value))
+
+
+def parse_yaml(text: str, source: str, problems: list[str]) -> Any:
+    """The one document in `text`. Duplicate keys go to `problems`; worse faults are raised."""
+    try:
+        # YAML allows tabs between tokens, which PyYAML does not.
+        loader = _Loader(re.sub(r"(?<=\S)[ \t]+|^[ \t]+(?=#|$)", _spaces, text, flags=re.M))
+        node = loader.get_single_node()
+        if node is None:
+            return None
+        problems.extend(f"{source}: {duplicate}" for duplicate in _duplicate_keys(node))
+        return _unshared(loader.construct_document(node))
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        place = f", line {mark.line + 1}" if mark else ""
+        hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+        words = ", ".join(filter(None, [error.context, error.problem]))
+        raise InputError(f"{source}{place}: not valid YAML: {words}{hint}") from None
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
+        raise InputError(f"{source}: not valid YAML: {str(error).splitlines()[0]}") from None
+
+
+def _spaces(match: re.Match[str]) -> str:
+    return match[0].replace("\t", " ")
+
+
+def _duplicate_keys(root: yaml.Node) -> list[str]:
+    """Walk the document with its aliases expanded, which also bounds that expansion."""
+    found = []
+    pending: list[tuple[yaml.Node, tuple[str, ...]]] = [(root, ())]
+    for visited, (node, path) in enumerate(pending):
+        if len(pending) > MAX_NODES or visited > MAX_NODES or len(path) > MAX_DEPTH:
+            raise yaml.YAMLError("its aliases expand too far for a configuration")
+        if isinstance(node, yaml.SequenceNode):
+            pending.extend((item, (*path, str(n))) for n, item in enumerate(node.value))
+        elif isinstance(node, yaml.MappingNode):
+            lines: dict[str, int] = {}
+            for key, value in node.value:
+                if not isinstance(key, yaml.ScalarNode):
+                    raise yaml.YAMLError(f"the key on line {key.start_mark.line + 1} is no name")
+                inner, line = (*path, key.value), key.start_mark.line + 1
+                if key.value in lines:
+                    found.append(
+                        f"{'.'.join(inner)}: given twice, on lines {lines[key.value]} and {line}"
+                    )
+                lines[key.value] = line
+                pending.append((value, inner))
+    return found
+
+
+def _unshared(value: Any) -> Any:
+    """A copy with string keys, in which a change to one alias leaves the others alone."""
+    if isinstance(value, dict):
+        return {str(key): _unshared(item) for key, item in value.items()}
+    return [_unshared(item) for item in value] if isinstance(value, list) else value
+
+
+class _Dumper(yaml.SafeDumper):
+    """Quotes every string that `_Loader` would take for something else."""
+
+
+_Dumper.add_implicit_resolver("!scalar", _REAL, None)
+_Dumper.add_implicit_resolver("!scalar", _TRUE, None)
+_Dumper.add_implicit_resolver("!scalar", _FALSE, None)
+
+
+def to_yaml(values: dict[str, Any]) -> str:
+    """YAML that `parse_yaml` reads back as `values`."""
+    return yaml.dump(values, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+
+
+def as_timestamp(text: str) -> datetime | str:
+    """A time in the form that YAML writes as a timestamp, where its calendar has that day."""
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        return text
