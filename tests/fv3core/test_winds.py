@@ -18,9 +18,9 @@ def northward(lon, lat):
     return -0.8 * np.sin(lon)
 
 
-def tilted_rotation(size, backend, layout=(1, 1)):
+def tilted_rotation(size, backend):
     """A grid, with the flow on the D grid and at cell centres."""
-    space = Space(Decomposition(size, layout), 1, backend=backend, poison=True)
+    space = Space(Decomposition(size), 1, backend=backend, poison=True)
     grid = Grid(space, cubed_sphere(space.decomposition), built_in_levels(1, "resampled"))
     sampler = Sampler(grid.metrics)
     centred = [formula(sampler.lon, sampler.lat) for formula in (eastward, northward)]
