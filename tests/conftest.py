@@ -1,6 +1,5 @@
 """Command-line options, fixtures and markers shared by all tests (see docs/testing.md)."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -13,9 +12,6 @@ MARKERS = {
     "install": "installs into a fresh environment, so needs the package index",
     "mpi": "runs under mpiexec",
 }
-
-# Round-off flips FV3's limiters, and the reference was computed without fused multiply-add.
-os.environ["OUTPACE_FMA"] = "0"
 
 
 def _names(text):
