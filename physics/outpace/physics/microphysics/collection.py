@@ -1,4 +1,4 @@
-"""Processes that liquid and ice share: falling particles sweeping up cloud, and subgrid spread."""
+"""What cloud water and cloud ice share: collection by falling particles, and subgrid spread."""
 
 from gt4py.cartesian.gtscript import PARALLEL, computation, exp, interval, log
 

@@ -1,11 +1,12 @@
 """The microphysics on its own, for columns that the caller supplies."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from math import ceil, isfinite, prod, sqrt
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
-import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
 from outpace.dsl import CELLS, Array, Space, find_compiler
@@ -15,6 +16,9 @@ from outpace.physics.microphysics.scheme import CLOUD_FRACTION, FEWEST_LEVELS, M
 from outpace.physics.microphysics.sedimentation import FALLING
 from outpace.util.decomposition import Decomposition
 from outpace.util.physical_constants import VIRTUAL_FACTOR
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 Values = dict[str, NDArray[np.float64]]
 
@@ -77,6 +81,8 @@ def step_microphysics(
         The columns after the step, in the same form, with `cld_amt` and with what has landed in
         `precipitation_rain`, `_ice`, `_snow` and `_graupel` (kg/m2). `columns` is left unchanged.
     """
+    import xarray as xr  # slow to import, and the model does not need it
+
     if not (isfinite(dt) and dt > 0.0):
         raise ValueError(f"dt must be a positive number of seconds, not {dt}")
     if options is None:
@@ -156,7 +162,8 @@ def _complete(given: Values) -> Values:
     for name in ("pressure_thickness", "cell_area"):
         _require(values[name] > 0.0, name, "positive", values[name])
     kelvin, thickness = values["temperature"], values["height_thickness"]
-    _require((kelvin > 100.0) & (kelvin < 400.0), "temperature", "between 100 and 400 K", kelvin)
+    # The scheme's heat of fusion falls linearly with temperature, to zero at 115 K.
+    _require((kelvin > 130.0) & (kelvin < 400.0), "temperature", "between 130 and 400 K", kelvin)
     _require(thickness < 0.0, "height_thickness", "negative (bottom less top)", thickness)
     water = np.sum([np.abs(values[name]) for name in WATER_TRACERS], axis=0)
     _require(water < 0.5, "the total water", "in kg/kg, and below 0.5", water)
@@ -190,7 +197,8 @@ class Packing:
         return columns.reshape((*self._columns, *rows.shape[2:])).astype(np.float64)
 
 
-def _density_factor(values: Values) -> NDArray[np.float64]:
+def density_factor(values: Values) -> NDArray[np.float64]:
+    """Density temperature over temperature."""
     condensate = sum(values[name] for name in WATER_TRACERS[1:])
     return (1.0 + VIRTUAL_FACTOR * values["sphum"]) * (1.0 - condensate)
 
@@ -199,7 +207,7 @@ def _step(
     values: Values, dt: float, options: MicrophysicsOptions, backend: str, precision: int
 ) -> Values:
     packing = Packing(values["temperature"].shape, backend=backend, precision=precision)
-    values = values | {"temperature": values["temperature"] * _density_factor(values)}
+    values = values | {"temperature": values["temperature"] * density_factor(values)}
     arrays = {name: packing.pack(array) for name, array in values.items()}
     if options.do_qa:
         arrays[CLOUD_FRACTION] = packing.space.array(CELLS)
@@ -220,5 +228,5 @@ def _step(
     program()
     arrays |= {_LANDED[species]: landed for species, landed in scheme.precipitation.items()}
     results = {name: packing.unpack(arrays[name]) for name in _UNITS if name in arrays}
-    results["temperature"] /= _density_factor(results)
+    results["temperature"] /= density_factor(results)
     return results

@@ -161,7 +161,7 @@ def _deposit_on_ice(
     with computation(PARALLEL), interval(...):
         if celsius < 0.0:
             humid = may_be_saturated(vapor, celsius, density, table, level)
-            if humid or ice != 0.0:
+            if humid or ice > TRACE or ice < 0.0:
                 saturated, slope = saturation_and_slope(celsius, density, table, level)
                 heat = sublimation_heat(celsius)
                 surplus = vapor - saturated
