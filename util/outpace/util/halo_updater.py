@@ -166,6 +166,8 @@ def _table(
     if width is not None:
         for component in components:
             _check_halo(component, width)
+        if partitioner.tile.edge_interior_ratio != 1.0 and width > min(nx[0], ny[0]):
+            raise OutOfBoundsError(f"a subtile of {nx[0]} by {ny[0]} cannot supply {width} points")
     return _cached_table(_tiling(partitioner, rank, nx[0], ny[0]), rank, staggers, width)
 
 
