@@ -1,0 +1,232 @@
+"""Faults stop a run before it compiles, with a message that names them."""
+
+import os
+import re
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+import pytest
+
+from outpace.driver import Model, RunError, health, load_config
+from outpace.dsl import Program
+from tests.driver.cases import SMALL, outpace
+
+
+@pytest.fixture
+def refusal(monkeypatch):
+    def refused(*arguments):
+        monkeypatch.setattr(Program, "compile", lambda *_: pytest.fail("it began to compile"))
+        before = set(Path().iterdir())
+        printed = outpace("run", *arguments, status=2)
+        assert set(Path().iterdir()) == before
+        return printed
+
+    return refused
+
+
+def test_all_problems_come_at_once(refusal):
+    Path("bad.yaml").write_text(
+        "nx_tile: 12\nhours: 1\nhours: 2\nlayout: [5, 1]\nprecison: 32\n"
+        "dycore_config: {hord_mt: 7, n_splt: 2, consv_te: 1, nord: 9, k_split: true, tau_i2s: 5}\n"
+        "physics_config: {do_hail: true, tau_i2s: 6}\n"
+        "diagnostics_config: {path: out, names: [pt, qvapour], z_select: [{level: 32, names: [u]}]}"
+    )
+    lines = refusal("bad.yaml", "threads=many").splitlines()
+    expected = [
+        "bad.yaml: hours: given twice, on lines 2 and 3",
+        "bad.yaml: layout: the layout cannot cut 12 cells into 5",
+        "bad.yaml: precison: unknown key; did you mean precision?",
+        "bad.yaml: dycore_config.hord_mt: 7 is not implemented; choose from",
+        "bad.yaml: dycore_config.n_splt: unknown key; did you mean n_split?",
+        "bad.yaml: dycore_config.consv_te: 1 is not implemented",
+        "bad.yaml: dycore_config.nord: should be less than or equal to 3, but it is 9",
+        "bad.yaml: dycore_config.k_split: should be a number",
+        "bad.yaml: physics_config.do_hail: True is not implemented",
+        "bad.yaml: physics_config.tau_i2s: is 6, but dycore_config.tau_i2s is 5",
+        "bad.yaml: diagnostics_config.names: unknown variable qvapour; did you mean qvapor?",
+        "bad.yaml: diagnostics_config.z_select.0.level: is 32",
+        "command line: threads: should be a valid integer",
+    ]
+    assert [e for e in expected if not any(line.startswith(f"error: {e}") for line in lines)] == []
+    assert len(lines) == len(expected)
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("dt_atmos=0", "dt_atmos: should be greater"),
+        ("dt_atmos=.nan", "dt_atmos: should be"),
+        ("dt_atmos=3600", "dt_atmos: the run's 1800 s are not a multiple"),
+        ("days=-1", "days: should be greater"),
+        ("nx_tile=12.5", "nx_tile: should be a valid integer"),
+        ("layout=4,4", "layout: the layout leaves 2 cells"),
+        ("layout=2", "layout: should be a list"),
+        ("precision=16", "precision: 16 is not implemented; choose 32 or 64"),
+        ("backend=simd", "did you mean simd:cpu?"),
+        ("nz", "nz: expected KEY=VALUE"),
+        ("dycore_config=3", "dycore_config: expected a block of keys"),
+        ("dycore_config.npx=13", "set nx_tile at the top level"),
+        ("dycore_config.days=1", "it belongs in the top level"),
+        ("hydrostatic=true", "hydrostatic: true is not implemented"),
+        ("d2_bg_k1=4", "d2_bg_k1: 4.0 makes the sponge unstable"),
+        ("dnats=9", "dnats: is 9, with 7 tracers"),
+        ("tracers=sphum,dust", "needs liq_wat, rainwat"),
+        ("pair_debug=true", "pair_debug: true is not implemented"),
+        ("stencil_config.compilation_config.bakend=numpy", "did you mean backend?"),
+        ("initialization.type=serialbox", "initialization.type: 'serialbox' is not implemented"),
+        ("initialization.type=restart", "fv_core.res.nc: the file is missing"),
+        ("initialization.config.path=RESTART", "needs initialization.type restart"),
+        ("initialization.config.start_time=2001-02-29", "start_time: there is no 2001-02-29"),
+        ("grid_config.config.npz_type=tall", "npz_type = 'tall' is not built in"),
+        ("grid_config.config.eta_file=levels.txt", "cannot read a vertical grid from levels.txt"),
+        ("diagnostics_config.names=pt", "diagnostics_config.path: must be set"),
+        ("diagnostics_config.path=small.yaml/out", "small.yaml is a file, not a folder"),
+        ("restart_config.path=.", "cannot be replaced as a whole"),
+        ("restart_config.interval=1000", "interval: 1000 s is not a multiple"),
+    ],
+)
+def test_a_bad_value(refusal, small, override, message):
+    assert message in refusal(small, override)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "it is empty"),
+        ("- 1\n- 2", "expected lines of the form key: value"),
+        ("days: 1", "nx_tile: must be set"),
+        ("nx_tile: [12", "line 1: not valid YAML"),
+        ("dycore_config:\n\tnord: 1", "indent with spaces"),
+        (SMALL + "days: 1:30", "days: should be a valid number"),
+        ("nx_tile: !!python/object/apply:os.getcwd []", "not valid YAML"),
+        ("a: " + "[" * 999, "too deeply nested"),
+        ("a: &a [*a]", "aliases expand too far"),
+        ("#" * 1_000_001, "larger than 1 MB"),
+        ("CDF\x02\0\0", "not a text file"),
+    ],
+    ids=lambda value: value[:20].replace("\0", ""),
+)
+def test_a_bad_yaml_file(refusal, text, message):
+    Path("bad.yaml").write_text(text)
+    assert re.search(f"error: bad.yaml.*{message}", refusal("bad.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("n_split", "nsplit", "fv_core_nml.nsplit: unknown option; did you mean n_split?"),
+        ("&gfdl_mp_nml", "&gfdl_nml", "gfdl_nml: not a group of the FV3 solo model; did you mean"),
+        ("nord = 3", "nord = 3, NORD = 2", "fv_core_nml.nord: given twice"),
+        ("nord = 3", "nord = 3, do_sat_adj = T", "it belongs in integ_phys_nml"),
+        ("nord = 3", "nord = 3 /", "d4_bg: stands after the / that ends the group"),
+        ("nord = 3", "nord = 2, 3", "fv_core_nml.nord: should be a valid integer"),
+        ("nord = 3", "nord = 3 tau_h2o = 5.", "fv_core_nml.tau_h2o: 5.0 is not implemented"),
+        ("nord = 3", "nord = 999999999*1", "far too large"),
+        ("  hydrostatic = .false.", "", "hydrostatic (by the Fortran's default): true is not"),
+        ("npy = 13", "npy = 25", "fv_core_nml.npy: is 25, but"),
+        ("npz = 32", "", "fv_core_nml.npz: must be set"),
+        ("seconds = 18000", "seconds = 2000", "main_nml.dt_atmos: the run's 2000 s are not a"),
+        ("test_case = 13", "test_case = 5", "test_case_nml.test_case: 5 is not implemented"),
+        ("test_case = 13\n/", "test_case = 13", "test_case_nml: the group does not end with /"),
+        ("print_freq = 24", "do_ls_cond = T", "sim_phys_nml.do_ls_cond: true is not implemented"),
+        ("tau_l2v = 300.0", "tau_l2v = -1", "gfdl_mp_nml.tau_l2v: should be greater than 0"),
+    ],
+)
+def test_a_bad_namelist(refusal, moist_case, old, new, message):
+    Path("input.nml").write_text(Path("input.nml").read_text().replace(old, new))
+    assert re.search(f"error: input.nml: .*{re.escape(message)}", refusal("input.nml"))
+
+
+def test_a_missing_field_table(refusal, moist_case):
+    Path("field_table").unlink()
+    assert "field_table: cannot be read" in refusal(*moist_case)
+
+
+@pytest.mark.parametrize("override", ["nx_tile=24", "npz=63"])
+def test_a_restart_from_another_grid(refusal, moist_case, override):
+    printed = refusal(*moist_case, override)
+    assert (
+        "INPUT/fv_core.res.tile1.nc: holds 12 by 12 cells on 32 layers, which does not" in printed
+    )
+    assert printed.count("error") == 1
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["fv_core.res.nc", "fv_core.res.tile1.nc", "fv_core.res.tile4.nc", "fv_tracer.res.tile6.nc"],
+)
+@pytest.mark.parametrize("kept", [None, 0, 100, -8])
+def test_a_missing_or_truncated_restart_file(refusal, moist_case, name, kept):
+    path = Path("INPUT", name)
+    if kept is None:
+        path.unlink()
+    else:
+        os.truncate(path, kept % path.stat().st_size)
+    fault = "the file is missing" if kept is None else "truncated"
+    assert f"error: {path}: {fault}" in refusal(*moist_case)
+
+
+@pytest.mark.parametrize("form", ["NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF3_64BIT_DATA"])
+def test_truncation_shows_in_every_classic_format(refusal, moist_case, form):
+    path = Path("INPUT/fv_core.res.nc")
+    with netCDF4.Dataset(path) as old:
+        levels = {name: old[name][0] for name in ("ak", "bk")}
+    with netCDF4.Dataset(path, "w", format=form) as new:
+        new.title = "odd"
+        new.createDimension("Time", None)
+        new.createDimension("k", 33)
+        for name, values in levels.items():
+            new.createVariable(name, "f8", ("Time", "k"))[0] = values
+    outpace("check", *moist_case)
+    os.truncate(path, path.stat().st_size - 1)
+    assert f"{path}: truncated: it has" in refusal(*moist_case)
+
+
+@pytest.mark.parametrize(
+    ("stem", "variable", "value", "fault"),
+    [
+        ("fv_core", "T", np.nan, "not finite (nan)"),
+        ("fv_tracer", "rainwat", np.inf, "not finite (inf)"),
+        ("fv_core", "delp", -1.0, "zero or of the wrong sign (-1)"),
+    ],
+)
+def test_an_impossible_value_in_a_restart(refusal, moist_case, stem, variable, value, fault):
+    path = f"INPUT/{stem}.res.tile3.nc"
+    with netCDF4.Dataset(path, "a") as file:
+        file[variable][0, 20, 9, 6] = value
+    expected = f"{path}: {variable} is {fault} at tile 3, i = 7, j = 10, k = 21"
+    assert expected in refusal(*moist_case, "layout=2,2")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("atmos_model.res", "0 0 3", "truncated or damaged"),
+        ("coupler.res", "7\n1 1 1 0 0 0\n1 1 1 0 0 0", "7 is not a calendar code"),
+        ("manifest.json", '{"format_version": 2}', "format_version 2 is from a newer Outpace"),
+        ("manifest.json", '{"format_ver', "truncated or damaged"),
+    ],
+)
+def test_a_bad_small_file_of_a_restart(refusal, moist_case, name, text, message):
+    Path("INPUT", name).write_text(text)
+    assert f"INPUT/{name}: {message}" in refusal(*moist_case)
+
+
+def test_a_run_that_blows_up_names_step_variable_and_place(moist_case):
+    printed = outpace("run", *moist_case, "dt_atmos=43200", "days=5", "n_split=1", status=1)
+    assert re.search(
+        r"error: after step \d .*, \w+ is not finite.* tile \d, i = \d+, j = ", printed
+    )
+    assert not Path("RESTART").exists()
+
+
+def test_the_checks_find_the_very_point(small):
+    model = Model(load_config(small, ["layout=2,2"]))
+    model.state.temperature.view[7, 1, 2, 3] = 50.0
+    health.check_finite(model)
+    with pytest.raises(RunError, match=r"pt is outside 100 to 380.* tile 2, i = 6, j = 7, k = 4"):
+        health.check_bounds(model)
+    model.state.tracers["snowwat"].view[7, 1, 2, 3] = np.nan
+    with pytest.raises(RunError, match=r"snowwat is not finite.* tile 2, i = 6, j = 7, k = 4"):
+        health.check_finite(model)

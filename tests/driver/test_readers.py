@@ -1,0 +1,227 @@
+"""Configurations as people write them."""
+
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from outpace.driver import InputError, config_from_dict, load_config
+from outpace.driver.clock import CALENDARS, ModelTime
+from outpace.driver.config.field_table import read_field_table
+from outpace.driver.config.fortran_options import GROUPS
+from outpace.driver.text import parse_yaml, scalar, to_yaml
+from tests.driver.cases import copy_case, outpace
+
+QUICK = settings(max_examples=60, derandomize=True, deadline=None, database=None)
+WATER = ("sphum", "liq_wat", "rainwat", "ice_wat", "snowwat", "graupel")
+
+YAML = """\
+nx_tile: 12
+dt_atmos: 900
+hours: 1
+dycore_config:
+  do_sat_adj: true
+  qs_mlt: 0.000002
+  n_split: 10
+"""
+
+
+@pytest.fixture
+def namelist(reference_root):
+    copy_case(reference_root / "c12_moist")
+    return Path("input.nml")
+
+
+def test_a_namelist_resolves_as_in_the_fortran(reference_root, namelist):
+    resolved = yaml.safe_load((reference_root / "c12_moist" / "resolved.json").read_text())
+    config = load_config(namelist)
+    theirs = resolved["fv_core_nml"] | resolved["integ_phys_nml"] | resolved["fv_thermo_nml"]
+    for name, value in config.dycore_config.model_dump(exclude={"dnrts"}).items():
+        assert value == scalar(theirs[name]), name
+    for name, value in config.physics_config.model_dump(exclude={"ntimes"}).items():
+        assert value == scalar(resolved["gfdl_mp_nml"][name]), name
+    assert list(config.tracer_names) == resolved["tracers"]
+    assert (config.nx_tile, config.nz, config.dt_atmos, config.seconds) == (12, 32, 1800, 18000)
+    assert config.restart_config.save_restart
+
+
+def test_a_namelist_that_spells_out_every_option_is_accepted(reference_root, namelist):
+    resolved = yaml.safe_load((reference_root / "c12_moist" / "resolved.json").read_text())
+    short = load_config(namelist)
+    groups = {name: values for name, values in resolved.items() if name in GROUPS}
+    groups["main_nml"] = {"dt_atmos": 1800, "seconds": 18000}
+    groups["fv_core_nml"]["dnrts"], groups["gfdl_mp_nml"]["ntimes"] = -1, 1
+    namelist.write_text(
+        "".join(
+            f"&{name}\n"
+            + "".join(f" {k} = {repr(scalar(v)).strip('[]')}\n" for k, v in values.items())
+            + "/\n"
+            for name, values in groups.items()
+        )
+    )
+    assert load_config(namelist) == short
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [
+        str.upper,
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace(" ", "\t"),
+        lambda text: text.replace(".true.", ".T.").replace(".false.", "F"),
+        lambda text: text.replace("1e-06", "1.d-6").replace("tau = 10.0", "tau = '10'"),
+        lambda text: "Settings\n" + text.replace("\n", " ! n_split = 9 / isn't\n"),
+        lambda text: re.sub(r"\n +", ", ", text).replace("_nml,", "_nml"),
+        lambda text: text.replace("/", "&end").replace("  layout = 1, 1", "layout = 2*1"),
+    ],
+)
+def test_spellings_of_a_namelist(namelist, respell):
+    clean = load_config(namelist)
+    namelist.write_text(respell(namelist.read_text()), newline="")
+    assert load_config(namelist) == clean
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [
+        lambda text: text.replace("0.000002", "2e-6"),
+        lambda text: text.replace("0.000002", "2.d-6").replace("true", ".T."),
+        lambda text: re.sub(r": (\S+)", r': "\1"', text),
+        lambda text: text.replace("n_split: 10", "N_SPLIT:\t010\t# not octal"),
+        lambda text: "\ufeff---\n" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("  qs_mlt: 0.000002\n", "") + "physics_config: {qs_mlt: 2.0e-6}",
+        lambda text: text + "initialization: baroclinic\nphysics_config:\nstencil_config: {}\n",
+    ],
+)
+def test_spellings_of_yaml(respell):
+    Path("clean.yaml").write_text(YAML)
+    Path("my cönfig.yml").write_text(respell(YAML), newline="")
+    config = load_config("my cönfig.yml")
+    assert config == load_config("clean.yaml")
+    assert (config.physics_config.qs_mlt, config.dycore_config.n_split) == (2e-6, 10)
+
+
+def test_spellings_of_a_field_table():
+    Path("table").write_text(
+        "# tracers\n"
+        '"TRACER","atmos_mod","SPHUM"\r\n'
+        '\t"units", "kg/kg" /\n'
+        " 'tracer', 'land_mod', 'co2' /\n"
+        '#"TRACER", "atmos_mod", "unused" /\n'
+        ' "TRACER", "atmos_mod", "o3mr"   # ozone\n'
+        '   "profile_type", "fixed", "surface_value = 1.D-7"\n'
+        " /\n"
+        ' "TRACER", "ATMOS_MOD", "dust"\n'
+        '   "profile_type", "profile", "surface_value=1e-3, top_value=1e-9"/'
+    )
+    assert read_field_table(Path("table")) == [
+        {"name": "sphum"},
+        {"name": "o3mr", "surface_value": 1e-7},
+        {"name": "dust", "surface_value": 1e-3, "top_value": 1e-9},
+    ]
+
+
+def test_omitted_keys_take_the_fortrans_defaults_in_a_namelist(namelist):
+    namelist.write_text(re.sub(r" *(hord_mt|a_imp|nord) =.*\n", "", namelist.read_text()))
+    dynamics = load_config(namelist).dycore_config
+    assert (dynamics.hord_mt, dynamics.a_imp, dynamics.nord) == (10, 0.75, 1)
+
+
+@pytest.mark.parametrize(
+    ("nx_tile", "dt"), [(12, 1800), (48, 900), (96, 450), (100, 400), (768, 50)]
+)
+def test_the_default_time_step_scales_with_the_grid(nx_tile, dt):
+    assert config_from_dict({"nx_tile": nx_tile, "days": 1}).dt_atmos == dt
+
+
+def test_layouts_are_y_x_except_in_fv_core_nml(namelist):
+    assert load_config(namelist, ["fv_core_nml.layout=2,3"]).layout == (3, 2)
+    assert load_config(namelist, ["layout=2,3"]).layout == (2, 3)
+    assert config_from_dict({"nx_tile": 12, "layout": [2, 3]}).layout == (2, 3)
+
+
+def test_overrides(namelist):
+    Path("a.yaml").write_text(YAML)
+    for path in (namelist, "a.yaml"):
+        changes = ["minutes=90", "n_split=7", "physics_config.tau_l2v=1e2", "precision=32"]
+        config = load_config(path, [*changes, "qs_mlt=1e-3", "diagnostics_config.path=~/a,b"])
+        assert config.length(ModelTime.parse("2000-01-01", "noleap")) == 5400
+        assert (config.dycore_config.n_split, config.precision) == (7, 32)
+        assert (config.physics_config.tau_l2v, config.physics_config.qs_mlt) == (100, 1e-3)
+        assert config.diagnostics_config.path == Path.home() / "a,b"
+
+
+def test_paces_keys_are_mapped(caplog):
+    pace = {
+        "nx_tile": 12,
+        "nz": 79,
+        "hours": 1,
+        "stencil_config": {"compilation_config": {"backend": "numpy", "rebuild": False}},
+        "dycore_config": {"tau_g2v": 1200.0, "ql_gen": 1e-3, "tau_l2v": 225, "fv_sg_adj": 600},
+        "physics_config": {"tau_g2v": 1200.0, "c_cracw": 0.5, "sedi_transport": False, "nwat": 6},
+    }
+    config = config_from_dict(pace)
+    assert caplog.text.count("tau_g2v") == caplog.text.count("ql_gen") == 1
+    assert (config.backend, config.grid_config.config.npz_type) == ("numpy", "gcrm")
+    physics = config.physics_config
+    assert (physics.tau_l2v, physics.c_pracw, physics.do_sedi_uv) == (225, 0.5, False)
+    assert config.has_microphysics
+    assert config.tracer_names == (*WATER, "cld_amt")
+    assert config_from_dict(pace, ["backend=simd:cpu"]).backend == "simd:cpu"
+    for switch, mixing in (("dycore_only", 600), ("disable_step_physics", 0)):
+        config = config_from_dict(pace | {switch: True})
+        assert (config.has_microphysics, config.dycore_config.fv_sg_adj) == (False, mixing)
+
+
+def test_what_check_prints_is_the_same_configuration(namelist):
+    Path("printed.yaml").write_text(outpace("check", namelist))
+    assert load_config("printed.yaml") == load_config(namelist)
+
+
+def test_months_follow_the_calendar(namelist):
+    for calendar, days in (("noleap", 424), ("thirty_day_months", 420)):
+        config = load_config(namelist, [f"calendar={calendar}", "years=1", "months=2"])
+        details = config.initialization.config
+        assert config.steps(ModelTime.parse(details.start_time, details.calendar)) == 48 * days
+
+
+@QUICK
+@given(st.sampled_from(CALENDARS), st.integers(0, 10**9))
+def test_times_survive_both_of_their_spellings(calendar, seconds):
+    time = ModelTime.parse("2000-01-01", calendar).after(seconds)
+    assert ModelTime.from_fortran(time.to_fortran(), calendar) == time
+    assert ModelTime.parse(str(time), calendar) == time
+
+
+SCALARS = st.one_of(
+    st.booleans(),
+    st.integers(-(10**9), 10**9),
+    st.floats(allow_nan=False, allow_infinity=False),
+    st.text("01.de-T:no é", max_size=6),
+)
+
+
+@QUICK
+@given(st.dictionaries(st.sampled_from("abc"), SCALARS | st.lists(SCALARS, max_size=3)))
+def test_written_yaml_reads_back(values):
+    assert parse_yaml(to_yaml(values), "file", []) == values
+
+
+@pytest.mark.parametrize("name", ["input.nml", "field_table", "a.yaml"])
+def test_a_damaged_file_is_read_or_refused_by_name(namelist, name):
+    Path("a.yaml").write_text(YAML)
+    text = Path(name).read_text()
+
+    @QUICK
+    @given(st.integers(0, len(text)), st.integers(0, 9), st.text("=/&'\",:*-([{!.9 \n", max_size=3))
+    def damage(start, length, insertion):
+        Path(name).write_text(text[:start] + insertion + text[start + length :])
+        try:
+            load_config("input.nml" if name == "field_table" else name)
+        except InputError as error:
+            assert any(name in problem for problem in error.problems)
+
+    damage()
