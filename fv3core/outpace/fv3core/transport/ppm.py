@@ -7,6 +7,9 @@
 | 6 | as 5, with a stricter test for noise |
 | 8 | monotone |
 | 10 | monotone except at smooth extrema |
+
+A new loop starts at the first statement that reads a temporary at an offset, so that statement
+comes first: whatever preceded it would be stored and loaded again.
 """
 
 from typing import Any
@@ -51,8 +54,8 @@ def positive_parabola(q: Field, face: Field) -> tuple[Field, Field]:
     """A parabola whose minimum, if inside the cell and negative, is moved to a face or levelled."""
     from __externals__ import axis
 
-    low = face - q
     high = face[axis + 1] - q
+    low = face - q
     rise = high - low
     bulge = -3.0 * (low + high)
     if abs(rise) < -bulge:
@@ -92,8 +95,8 @@ def monotone_parabola(
 
     slope = limited_slope(q)
     face = bounded_face_value(q, slope, width, near_edge, on_edge)
-    free_low = face - q
     free_high = face[axis + 1] - q
+    free_low = face - q
     if __INLINED(scheme == 8):
         low, high = limit_by_slope(free_low, free_high, slope)
     else:

@@ -25,8 +25,22 @@ FLAT = 1.0e-9  # m/s; slopes below this count as none
 
 
 @function
+def upwind_fraction(displacement: Field, inverse_length: Surface) -> Field:
+    """The Courant number of a displacement."""
+    from __externals__ import axis
+
+    return displacement * (inverse_length[axis - 1] if displacement > 0.0 else inverse_length)
+
+
+@function
 def switched_wind(
-    wind: Field, courant: Field, length: Surface, near_edge: Mask, on_edge: Mask, at_corner: Mask
+    wind: Field,
+    displacement: Field,
+    length: Surface,
+    inverse_length: Surface,
+    near_edge: Mask,
+    on_edge: Mask,
+    at_corner: Mask,
 ) -> Field:
     """Schemes 5 and 6."""
     from __externals__ import axis
@@ -37,6 +51,7 @@ def switched_wind(
     low = 0.0 if at_corner else end - wind
     high = 0.0 if at_corner else end[axis + 1] - wind
     resolved = is_resolved(low_behind, high_behind, low, high, near_edge, on_edge)
+    courant = upwind_fraction(displacement, inverse_length)
     upwind, correction = upwind_parts(wind, courant, low_behind, high_behind, low, high)
     return upwind + correction if resolved else upwind
 
@@ -50,8 +65,8 @@ def monotone_wind_parabola(
 
     slope = limited_slope(wind)
     end = bounded_face_value(wind, slope, length, near_edge, on_edge)
-    free_low = end - wind
     free_high = end[axis + 1] - wind
+    free_low = end - wind
     if __INLINED(scheme == 8):
         low, high = limit_by_slope(free_low, free_high, slope)
     else:
@@ -70,13 +85,21 @@ def monotone_wind_parabola(
 
 @function
 def monotone_wind(
-    wind: Field, courant: Field, length: Surface, near_edge: Mask, on_edge: Mask, at_corner: Mask
+    wind: Field,
+    displacement: Field,
+    length: Surface,
+    inverse_length: Surface,
+    near_edge: Mask,
+    on_edge: Mask,
+    at_corner: Mask,
 ) -> Field:
     """Schemes 8 and 10."""
     from __externals__ import axis
 
     low, high = monotone_wind_parabola(wind, length, near_edge, on_edge, at_corner)
-    upwind, correction = upwind_parts(wind, courant, low[axis - 1], high[axis - 1], low, high)
+    low_behind = low[axis - 1]
+    courant = upwind_fraction(displacement, inverse_length)
+    upwind, correction = upwind_parts(wind, courant, low_behind, high[axis - 1], low, high)
     return upwind + correction
 
 
@@ -92,13 +115,10 @@ def corner_mean(
     at_corner: Mask,
 ) -> None:
     """The mean of the wind over the `displacement` (m) upwind of each corner."""
-    from __externals__ import axis, swept_wind
+    from __externals__ import swept_wind
 
     with computation(PARALLEL), interval(...):
-        courant = displacement * (
-            inverse_length[axis - 1] if displacement > 0.0 else inverse_length
-        )
-        mean = swept_wind(wind, courant, length, near_edge, on_edge, at_corner)
+        mean = swept_wind(wind, displacement, length, inverse_length, near_edge, on_edge, at_corner)
 
 
 _SWEPT_WINDS = {5: switched_wind, 6: switched_wind, 8: monotone_wind, 10: monotone_wind}

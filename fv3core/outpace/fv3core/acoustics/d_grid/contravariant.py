@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gt4py.cartesian.gtscript import __INLINED, PARALLEL, computation, interval
+from gt4py.cartesian.gtscript import __INLINED, PARALLEL, computation, function, interval
 
 from outpace.dsl import AXES, Array, Field, I, Mask, Pair, Real, Surface, across, faces, stencil
 from outpace.fv3core.grid import Grid
@@ -14,10 +14,22 @@ from outpace.util.gather import Gather, Point
 COVARIANT = 2
 
 
+@function
+def sum_around(wind: Field) -> Field:
+    """The sum over the four faces of the other axis that touch a face."""
+    from __externals__ import along_x
+
+    if __INLINED(along_x):
+        total = wind[-1, 0, 0] + wind + wind[-1, 1, 0] + wind[0, 1, 0]
+    else:
+        total = wind[0, -1, 0] + wind[1, -1, 0] + wind + wind[1, 0, 0]
+    return total
+
+
 @stencil
 def contravariant_component(
     covariant: Field,
-    across_wind: Field,
+    covariant_across: Field,
     contravariant: Field,
     cos: Surface,
     inverse_sin2: Surface,
@@ -27,21 +39,27 @@ def contravariant_component(
     dt: Real,
 ) -> None:
     """On a tile's edge the C-grid wind is normal to the face, and the upwind cell's angle holds."""
-    from __externals__ import along_x, axis
+    from __externals__ import axis
 
     with computation(PARALLEL), interval(...):
-        if __INLINED(along_x):
-            around = (
-                across_wind[-1, 0, 0] + across_wind + across_wind[-1, 1, 0] + across_wind[0, 1, 0]
-            )
-        else:
-            around = (
-                across_wind[0, -1, 0] + across_wind[1, -1, 0] + across_wind + across_wind[1, 0, 0]
-            )
-        wind = (covariant - 0.25 * cos * around) * inverse_sin2
+        wind = (covariant - 0.25 * cos * sum_around(covariant_across)) * inverse_sin2
         if on_edge:
             wind = covariant / (high_side_sin[axis - 1] if covariant * dt > 0.0 else low_side_sin)
         contravariant = wind
+
+
+@stencil
+def redo_beside_edge(
+    covariant: Field,
+    contravariant_across: Field,
+    contravariant: Field,
+    cos: Surface,
+    beside_edge: Mask,
+) -> None:
+    """Faces that end on a tile's edge, where there is no covariant wind across to average."""
+    with computation(PARALLEL), interval(...):
+        if beside_edge:
+            contravariant = covariant - 0.25 * cos * sum_around(contravariant_across)
 
 
 def _faces_around(face: Point) -> list[Point]:
@@ -50,23 +68,6 @@ def _faces_around(face: Point) -> list[Point]:
     if component == 0:
         return [(1, patch, i + di, j + dj) for dj in (0, 1) for di in (-1, 0)]
     return [(0, patch, i + di, j + dj) for di in (0, 1) for dj in (-1, 0)]
-
-
-def _rows_beside_edges(grid: Grid) -> Iterator[Point]:
-    """Faces that end on a tile's edge, from the second after each cube corner."""
-    decomposition = grid.space.decomposition
-    if not decomposition.has_edges:
-        return
-    size, counts = decomposition.nx_tile, (decomposition.nx, decomposition.ny)
-    for position, patch in enumerate(decomposition.patches):
-        origin = (patch.i0, patch.j0)
-        for axis, other in ((0, 1), (1, 0)):
-            rows = [row - origin[other] for row in (-1, 0, size - 1, size)]
-            for row in (row for row in rows if -1 <= row <= counts[other]):
-                for face in range(counts[axis] + 1):
-                    if 2 <= face + origin[axis] <= size - 2:
-                        i, j = (face, row) if axis == 0 else (row, face)
-                        yield axis, position, i, j
 
 
 def _pairs_at_cube_corners(grid: Grid) -> Iterator[tuple[Point, Point]]:
@@ -81,24 +82,20 @@ def _pairs_at_cube_corners(grid: Grid) -> Iterator[tuple[Point, Point]]:
                 yield y_face, x_face
 
 
-def _edge_table(grid: Grid) -> Gather:
-    """Beside a tile's edge: contravariant = covariant - cos * mean(contravariant across).
-
-    The covariant wind across is of no use there, as the edge's own is normal to it. At a cube
-    corner two such equations hold each other's unknown, and are solved together.
-    """
+def _corner_table(grid: Grid) -> Gather:
+    """At a cube corner, two equations of `redo_beside_edge` hold each other's unknown."""
 
     def quarter_cos(face: Point) -> float:
         component, patch, i, j = face
         cos = grid.metrics.face_cos[AXES[component]]
         return 0.25 * float(cos[patch, i + N_HALO_DEFAULT, j + N_HALO_DEFAULT])
 
-    def known_terms(face: Point, unknown: Point | None = None) -> list[tuple[float, Point]]:
+    def known_terms(face: Point, unknown: Point) -> list[tuple[float, Point]]:
         covariant = (face[0] + COVARIANT, *face[1:])
         weight = -quarter_cos(face)
         return [(1.0, covariant)] + [(weight, f) for f in _faces_around(face) if f != unknown]
 
-    terms = [(face, *term) for face in _rows_beside_edges(grid) for term in known_terms(face)]
+    terms: list[tuple[Point, float, Point]] = []
     for face, partner in _pairs_at_cube_corners(grid):
         gain = 1.0 / (1.0 - quarter_cos(face) * quarter_cos(partner))
         for factor, equation, unknown in (
@@ -114,8 +111,13 @@ class ContravariantWind:
 
     def __init__(self, grid: Grid) -> None:
         self._grid = grid
-        self._edge_table = _edge_table(grid)
-        self._on_edge = Pair(*(grid.space.edge_mask(axis, low=(0,), high=(0,)) for axis in AXES))
+        self._corner_table = _corner_table(grid)
+        space = grid.space
+        self._on_edge = Pair(*(space.edge_mask(axis, low=(0,), high=(0,)) for axis in AXES))
+        rows = Pair(*(space.edge_mask(across(axis), low=(-1, 0), high=(-1, 0)) for axis in AXES))
+        self._beside_edge = Pair(
+            *(space.surface(rows[axis].data & ~self._on_edge[axis].data) for axis in AXES)
+        )
 
     def __call__(self, covariant: Pair[Array], dt: float) -> Pair[Array]:
         """Valid on three halo rows to either side of each axis. Only the sign of `dt` counts."""
@@ -137,5 +139,15 @@ class ContravariantWind:
                 axis=axis,
                 along_x=axis is I,
             )
-        grid.space.gather(self._edge_table, *wind, *covariant)
+        for axis in AXES:
+            redo_beside_edge(
+                covariant[axis],
+                wind[across(axis)],
+                wind[axis],
+                grid.face_cos[axis],
+                self._beside_edge[axis],
+                on=faces(axis).grow_along(across(axis), 1),
+                along_x=axis is I,
+            )
+        grid.space.gather(self._corner_table, *wind, *covariant)
         return wind
