@@ -1,7 +1,7 @@
 """The air as the processes see it, and the conversions from and to the model's variables."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Self
 
 from gt4py.cartesian.gtscript import BACKWARD, FORWARD, PARALLEL, computation, interval, sqrt
@@ -18,6 +18,7 @@ from outpace.util.physical_constants import GRAVITY, T_FREEZE, VIRTUAL_FACTOR
 #: FV3's tracers for vapor, cloud water, rain, cloud ice, snow and graupel.
 WATER_TRACERS = ("sphum", "liq_wat", "rainwat", "ice_wat", "snowwat", "graupel")
 
+_SURFACES = ("spread", "droplets")
 _LAND_HEIGHT = 10.0  # m; ground this far from sea level counts wholly as land
 _SPREAD_SCALE = 1.0e5  # m; the cell width for which `dw_land` and `dw_ocean` are given
 
@@ -86,9 +87,10 @@ class Air:
         space = pressure_thickness.space
         air = cls(
             on,
-            *(space.scratch(CELLS) for _ in range(14)),
-            spread=space.scratch(CELLS.surface),
-            droplets=space.scratch(CELLS.surface),
+            **{
+                field.name: space.scratch(CELLS.surface if field.name in _SURFACES else CELLS)
+                for field in fields(cls)[1:]
+            },
         )
         _to_dry_air(
             *(tracers[name] for name in WATER_TRACERS),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from math import ceil, isfinite, prod, sqrt
 from typing import TYPE_CHECKING, Any, overload
 
@@ -38,7 +38,7 @@ _UNITS = {
 
 
 @overload
-def step_microphysics(  # type: ignore[overload-overlap]
+def step_microphysics(
     columns: xr.Dataset,
     dt: float,
     options: MicrophysicsOptions | None = ...,
@@ -119,7 +119,7 @@ def _as_numbers(name: str, values: ArrayLike) -> NDArray[np.float64]:
         raise ValueError(f"{name} is not an array of numbers: {error}") from None
 
 
-def _unlabelled(columns: xr.Dataset, level_dim: str) -> tuple[tuple[Any, ...], Values]:
+def _unlabelled(columns: xr.Dataset, level_dim: str) -> tuple[tuple[Hashable, ...], Values]:
     """The inputs, broadcast to shared dimensions of which the level is the last."""
     if level_dim not in columns["temperature"].dims:
         raise ValueError(
@@ -130,7 +130,7 @@ def _unlabelled(columns: xr.Dataset, level_dim: str) -> tuple[tuple[Any, ...], V
         name: columns[name].variable for name in (*_ON_LEVELS, *_AT_SURFACE) if name in columns
     }
     sizes = {dim: size for variable in inputs.values() for dim, size in variable.sizes.items()}
-    levels = {level_dim: sizes.pop(level_dim)}
+    levels: dict[Hashable, int] = {level_dim: sizes.pop(level_dim)}
     given = {}
     for name, variable in inputs.items():
         if name in _AT_SURFACE and level_dim in variable.dims:

@@ -59,15 +59,15 @@ def _borrow_between_layers(vapor: Field, capacity: Field, gain: Field, dry_mass:
             passed = min(held, 0.0)
             kept = held - passed
         with interval(1, -2):
-            total = held + passed[0, 0, -1]
+            total = held + passed[0, 0, -1]  # type: ignore[index]
             passed = min(total, 0.0)
             kept = total - passed
         with interval(-2, -1):
-            total = held + passed[0, 0, -1]
+            total = held + passed[0, 0, -1]  # type: ignore[index]
             passed = min(total, max(-held[0, 0, 1], 0.0))
             kept = total - passed
         with interval(-1, None):
-            kept = held + passed[0, 0, -1]
+            kept = held + passed[0, 0, -1]  # type: ignore[index]
     with computation(PARALLEL), interval(...):
         if kept != held:
             gain += kept - held

@@ -289,7 +289,7 @@ def _fall(
                 capacity -= own_capacity * leaving / dry_mass
                 gain -= leaving
         with interval(1, None):
-            entering = leaving[0, 0, -1]
+            entering = leaving[0, 0, -1]  # type: ignore[index]
             leaving = 0.0
             if entering != 0.0 or (speed > 0.0 and peak > LEAST_FALLING):
                 leaving, remaining = _split(amount * dry_mass + entering, depth, dt * speed)
