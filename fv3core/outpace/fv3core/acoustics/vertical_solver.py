@@ -119,7 +119,7 @@ def _spline_pressure(thickness: Field, layer: Field, interface: Field, ratio: Fi
             interface = 0.0
         with interval(1, -1):
             ratio = thickness[0, 0, -1] / thickness
-            pivot = 1.0 / (2.0 * (1.0 + ratio) - from_below[0, 0, -1])
+            pivot = 1.0 / (2.0 * (1.0 + ratio) - from_below[0, 0, -1])  # type: ignore[index]
             from_below = ratio * pivot
             interface = (3.0 * (layer[0, 0, -1] + ratio * layer) - interface[0, 0, -1]) * pivot
         with interval(-1, None):
@@ -164,7 +164,7 @@ def _solve_vertical_wind(
             if __INLINED(off_centered):
                 push += explicit_share * stiffness * (wind - wind[0, 0, -1])
             below = stiffness[0, 0, 1]
-            pivot = 1.0 / (thickness + stiffness + below * (1.0 - gain[0, 0, 1]))
+            pivot = 1.0 / (thickness + stiffness + below * (1.0 - gain[0, 0, 1]))  # type: ignore[index]
             gain = stiffness * pivot
             offset = (thickness * wind + (push[0, 0, 1] - push) + below * offset[0, 0, 1]) * pivot
         with interval(0, 1):

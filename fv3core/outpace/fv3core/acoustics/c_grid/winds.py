@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
+import numpy as np
 from gt4py.cartesian.gtscript import PARALLEL, computation, function, interval
 
-from outpace.dsl import AXES, CELLS, Array, Field, Mask, Pair, Surface, across, faces, stencil
+from outpace.dsl import AXES, CELLS, Array, Axis, Field, Mask, Pair, Surface, across, faces, stencil
 from outpace.fv3core.acoustics.operators import midpoint_cubic
+from outpace.fv3core.acoustics.weights import shifted
 from outpace.fv3core.grid import Grid
 from outpace.util.corners import vector_corner_fill
 from outpace.util.decomposition import Stagger
@@ -53,13 +55,6 @@ def _one_sided(nearest_edge: Field, second: Field, third: Field) -> Field:
     return (-2.0 / 14.0) * third + (11.0 / 14.0) * second + (5.0 / 14.0) * nearest_edge
 
 
-@function
-def _extrapolated(first: Field, second: Field, first_width: Field, second_width: Field) -> Field:
-    """The line through two cells, at the outer face of the first."""
-    both = first_width + second_width
-    return ((both + first_width) * first - first_width * second) / both
-
-
 @stencil
 def _to_faces(
     cell_covariant: Field,
@@ -69,12 +64,14 @@ def _to_faces(
     contravariant: Field,
     near_edge: Mask,
     on_edge: Mask,
-    width: Surface,
+    reach_from_below: Surface,
+    reach_from_above: Surface,
     cosine: Surface,
     inverse_sin2: Surface,
     low_side_sin: Surface,
     high_side_sin: Surface,
 ) -> None:
+    """On a tile edge, the contravariant wind is extrapolated linearly from both sides."""
     from __externals__ import axis
 
     with computation(PARALLEL), interval(...):
@@ -85,17 +82,11 @@ def _to_faces(
         crossing = (value - along_face * cosine) * inverse_sin2
         if near_edge:
             if on_edge:
-                crossing = 0.5 * (
-                    _extrapolated(
-                        cell_contravariant[axis - 1],
-                        cell_contravariant[axis - 2],
-                        width[axis - 1],
-                        width[axis - 2],
-                    )
-                    + _extrapolated(
-                        cell_contravariant, cell_contravariant[axis + 1], width, width[axis + 1]
-                    )
-                )
+                low = cell_contravariant[axis - 1]
+                low += reach_from_below * (low - cell_contravariant[axis - 2])
+                high = cell_contravariant
+                high += reach_from_above * (high - cell_contravariant[axis + 1])
+                crossing = 0.5 * (low + high)
                 value = crossing * (high_side_sin[axis - 1] if crossing > 0.0 else low_side_sin)
             else:
                 if on_edge[axis - 1]:
@@ -122,6 +113,9 @@ class WindInterpolation:
         sides = (-1, 0, 1)
         self._near_edge = Pair(*(space.edge_mask(axis, low=sides, high=sides) for axis in AXES))
         self._on_edge = Pair(*(space.edge_mask(axis, low=(0,), high=(0,)) for axis in AXES))
+        self._reach = Pair(
+            *([_reach(grid, axis, -1, -2), _reach(grid, axis, 0, 1)] for axis in AXES)
+        )
         self._corner_fill = vector_corner_fill(space.decomposition, (Stagger.CELL, Stagger.CELL))
 
     def __call__(self, wind: Pair[Array]) -> InterpolatedWinds:
@@ -151,7 +145,7 @@ class WindInterpolation:
                 contravariant[axis],
                 self._near_edge[axis],
                 self._on_edge[axis],
-                grid.cell_width[axis],
+                *self._reach[axis],
                 grid.face_cos[axis],
                 grid.face_inverse_sin2[axis],
                 grid.low_side_sin[axis],
@@ -160,3 +154,10 @@ class WindInterpolation:
                 axis=axis,
             )
         return InterpolatedWinds(cell, covariant, contravariant)
+
+
+def _reach(grid: Grid, axis: Axis, near: int, far: int) -> Array:
+    """The distance from a face to the cell at offset `near`, over that from there to `far`."""
+    first, second = (shifted(grid.metrics.cell_width[axis], axis, n) for n in (near, far))
+    with np.errstate(all="ignore"):
+        return grid.space.surface(first / (first + second))
