@@ -171,4 +171,4 @@ def _without_halo(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     if values.ndim != len(shape) or any(np.less(values.shape, shape)):
         raise AssertionError(f"an array of shape {values.shape} cannot match one of {shape}")
     halos = [(have - want) // 2 for have, want in zip(values.shape, shape, strict=True)]
-    return values[..., *(slice(h, h + want) for h, want in zip(halos, shape, strict=True))]
+    return np.asarray(values[tuple(slice(h, h + n) for h, n in zip(halos, shape, strict=True))])

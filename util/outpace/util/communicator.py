@@ -73,7 +73,7 @@ class Communicator(Generic[AnyPartitioner]):
             metadata = replace(send_quantity.metadata, dims=dims, extent=pieces.shape[1:])
             description = metadata, send_quantity.attrs
         metadata, attrs = self.comm.bcast(description, root=ROOT_RANK)
-        piece = np.empty(metadata.extent, metadata.dtype)
+        piece: np.ndarray = np.empty(metadata.extent, metadata.dtype)
         self.comm.Scatter(pieces, piece, root=ROOT_RANK)
         result = _receiver(recv_quantity, metadata, attrs)
         result.view[:] = result.np.asarray(piece)

@@ -123,7 +123,8 @@ def _horizontal_axes(dims: Sequence[str]) -> list[int]:
 def _cells(described: Described) -> tuple[Stagger, int, int]:
     """The staggering, and the cells along x and y."""
     x, y = _horizontal_axes(described.dims)
-    stagger = Stagger(tuple(described.dims[axis] in constants.INTERFACE_DIMS for axis in (x, y)))
+    on_faces = tuple(described.dims[axis] in constants.INTERFACE_DIMS for axis in (x, y))
+    stagger = next(stagger for stagger in Stagger if stagger.value == on_faces)
     return stagger, described.extent[x] - stagger.x, described.extent[y] - stagger.y
 
 
