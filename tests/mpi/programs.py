@@ -30,6 +30,9 @@ def collectives(comm):
     assert part.sum(values[indices]) == math.fsum(values)
     largest = part.maximum(np.array([indices.max(), np.nan if part.rank == 1 else 0.0]))
     np.testing.assert_equal(largest, [35.0, np.nan])
+    for dtype in (bool, np.int32, np.float32):
+        largest = part.maximum(np.array([part.rank == 1, False], dtype))
+        np.testing.assert_array_equal(largest, np.array([1, 0], dtype), strict=True)
     pieces = [(patch.index, int(piece[0])) for patch, piece in part.tile_pieces(indices[:, None])]
     assert [p for own in comm.allgather(pieces) for p in own] == [(n, n) for n in range(36)]
     assert comm.bcast(part.rank, root=1) == 1

@@ -95,10 +95,12 @@ class MPIComm:
 
     def maximum(self, values: np.ndarray) -> np.ndarray:
         """The elementwise maximum over the ranks; NaN wherever any rank has NaN."""
-        # MPI leaves the maximum of NaN undefined, so NaNs travel as flags of their own.
-        both = np.stack([values, np.isnan(values)])
+        # MPI defines no maximum of booleans or of NaN, so both travel as small numbers.
+        values = np.asarray(values)
+        both = np.stack([values, np.isnan(values)], dtype=np.promote_types(values.dtype, np.uint8))
         self._wait(self._comm.Iallreduce(self._mpi.IN_PLACE, both, self._mpi.MAX))
-        return np.where(both[1], np.nan, both[0]) if both[1].any() else np.asarray(both[0])
+        largest = np.where(both[1], np.nan, both[0]) if both[1].any() else both[0]
+        return np.asarray(largest, values.dtype)
 
     def _wait(self, request: Any) -> None:
         if not self.sleeps:
