@@ -1,9 +1,11 @@
 """The core's options: defaults, the namelist's rules, and refusals."""
 
+from pathlib import Path
+
 import pytest
 from pydantic import ValidationError
 
-from outpace.fv3core.options import FORTRAN_DEFAULTS, UNIMPLEMENTED, DynamicsOptions
+from outpace.fv3core.options import FORTRAN_DEFAULTS, UNIMPLEMENTED, WITHOUT_EFFECT, DynamicsOptions
 
 LEAST_NAMELIST = {"hydrostatic": False, "nwat": 0, "n_sponge": 0}
 
@@ -64,3 +66,9 @@ def test_which_tracers_move():
     assert DynamicsOptions(dnats=2, dnrts=1).remapped(names) == names[:2]
     with pytest.raises(ValueError, match="dnats = 4, but there are only 3 tracers"):
         DynamicsOptions(dnats=4).advected(names)
+
+
+def test_the_manual_lists_every_option():
+    manual = (Path(__file__).parents[2] / "docs" / "numerics.md").read_text()
+    names = (*DynamicsOptions.model_fields, *UNIMPLEMENTED, *WITHOUT_EFFECT)
+    assert [name for name in names if f"`{name}`" not in manual] == []

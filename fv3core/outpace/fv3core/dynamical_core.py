@@ -87,14 +87,14 @@ class DynamicalCore:
         if self.options.nwat == 6:
             remove_negative_water(state.tracers, state.temperature, state.pressure_thickness)
         self._smooth(state.pressure_velocity)
-        self._lat_lon_winds(*state.wind, state.eastward_wind, state.northward_wind)
+        self._lat_lon_winds(state.x_wind, state.y_wind, state.eastward_wind, state.northward_wind)
 
     def diagnose(self, state: State) -> None:
         """Derive the pressures and the cell-centred wind of a new state, for output."""
         pressure, _ = self._pressures(state.pressure_thickness, CELLS, state.surface_pressure)
         logarithm(pressure, state.log_pressure, on=CELLS.interfaces)
         self._thermodynamics.begin_step(state, Moisture.scratch(self._space))
-        self._lat_lon_winds(*state.wind, state.eastward_wind, state.northward_wind)
+        self._lat_lon_winds(state.x_wind, state.y_wind, state.eastward_wind, state.northward_wind)
 
     def _to_potential_temperature(self, state: State, moisture: Moisture) -> None:
         density_factor = self._thermodynamics.begin_step(state, moisture)

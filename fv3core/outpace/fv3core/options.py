@@ -153,7 +153,12 @@ class DynamicsOptions(BaseModel):
     do_vort_damp: bool = Field(True, description="Damp vorticity, mass, heat and height")
     vtdm4: float = Field(0.06, ge=0.0, le=1.0, description="Strength of `do_vort_damp`")
     nord_tr: int = Field(0, ge=0, le=2, description="Tracer damping is of order 2 (nord_tr + 1)")
-    trdm2: float = Field(0.0, ge=0.0, le=1.0, description="Strength of the tracer damping")
+    trdm2: float = Field(
+        0.0,
+        ge=0.0,
+        le=1.0,
+        description="Strength of the tracer damping, which acts only without `z_tracer`",
+    )
 
     d_con: float = Field(
         1.0, ge=0.0, description="Share of damped kinetic energy that becomes heat"

@@ -1,6 +1,7 @@
 """Ways to fill a tracer's negative values from the rest of its column.
 
-Each conserves the column's mass of tracer, except as `fill_cloud_fraction` says.
+Each conserves the column's mass of tracer, except as `fill_cloud_fraction` says. Negative values
+are rare, so the sweeps test a flag of the whole column first, which lets a backend skip them.
 """
 
 from gt4py.cartesian.gtscript import BACKWARD, FORWARD, computation, function, interval
@@ -53,35 +54,42 @@ def _fill_from_neighbours(
                 q, above = _borrow(q, thickness, above, thickness_above)
                 q[0, 0, -1] = above
     with computation(FORWARD), interval(1, None):
-        total += q * thickness
-        surplus += max(q * thickness, 0.0)
+        if borrowed > 0.0:
+            total += q * thickness
+            surplus += max(q * thickness, 0.0)
     with computation(FORWARD), interval(1, None):
         if borrowed > 0.0 and total > 0.0:
             q = max(total / surplus * q, 0.0)
 
 
 @stencil
-def _fill_from_column(q: Field, thickness: Field, supply: Surface, debt: Surface) -> None:
+def _fill_from_column(
+    q: Field, thickness: Field, least: Surface, supply: Surface, debt: Surface
+) -> None:
     with computation(FORWARD):
         with interval(0, 1):
+            least = q
             supply = max(q, 0.0) * thickness
             debt = 0.0
         with interval(1, None):
+            least = min(least, q)
             supply += max(q, 0.0) * thickness
     with computation(BACKWARD), interval(-1, None):
-        if supply < _LEAST_SUPPLY:
+        if least >= 0.0 or supply < _LEAST_SUPPLY:
             supply = 0.0
     with computation(BACKWARD), interval(...):
-        if q < 0.0 and supply > 0.0:
-            mass = min(supply, -q * thickness)
-            supply -= mass
-            debt += mass
-            q += mass / thickness
+        if supply > 0.0:
+            if q < 0.0:
+                mass = min(supply, -q * thickness)
+                supply -= mass
+                debt += mass
+                q += mass / thickness
     with computation(BACKWARD), interval(...):
-        if q > 0.0 and debt > 0.0:
-            mass = min(debt, q * thickness)
-            debt -= mass
-            q -= mass / thickness
+        if debt > 0.0:
+            if q > 0.0:
+                mass = min(debt, q * thickness)
+                debt -= mass
+                q -= mass / thickness
 
 
 @stencil
@@ -106,8 +114,9 @@ def _fill_vapor(q: Field, thickness: Field, lowest: Surface, lowest_thickness: S
             lowest = q
             lowest_thickness = thickness
         with interval(0, -1):
-            if lowest < 0.0 and q > 0.0:
-                lowest, q = _borrow(lowest, lowest_thickness, q, thickness)
+            if lowest < 0.0:
+                if q > 0.0:
+                    lowest, q = _borrow(lowest, lowest_thickness, q, thickness)
     with computation(FORWARD), interval(-1, None):
         q = lowest
 
@@ -139,7 +148,7 @@ def fill_tracer(tracer: Array, thickness: Array) -> None:
 
 def fill_precipitation(tracer: Array, thickness: Array) -> None:
     """Borrow from the lowest layers that have any (`fillq`)."""
-    _fill_from_column(tracer, thickness, *_column_values(tracer, 2), on=CELLS)
+    _fill_from_column(tracer, thickness, *_column_values(tracer, 3), on=CELLS)
 
 
 def fill_vapor(vapor: Array, thickness: Array) -> None:
