@@ -11,9 +11,9 @@ import numpy as np
 
 from outpace.driver.errors import on_every_rank
 from outpace.driver.model import Model
+from outpace.driver.netcdf import open_to_write, open_whole
 from outpace.driver.output.store import Contents, Store
 from outpace.driver.output.variables import Variable
-from outpace.driver.restart.netcdf import open_whole
 from outpace.driver.tiles import pieces, written_tiles
 
 _STATE_FILE = re.compile(r"state_(\d{4,})_tile\d\.nc")
@@ -61,7 +61,7 @@ class NetCDFStore(Store):
             count -= length
 
     def write_constant(self, name: str, variable: Variable, values: np.ndarray) -> None:
-        with netCDF4.Dataset(self.path / f"constants_{name}.nc", "w") as file:
+        with open_to_write(self.path / f"constants_{name}.nc") as file:
             file.createDimension("tile", len(values))
             self._define(file, name, variable, ("tile",))[:] = values
 
@@ -76,12 +76,12 @@ class NetCDFStore(Store):
             for tile in written_tiles(decomposition)
         }
         with ExitStack() as stack:
-            files = {
-                tile: stack.enter_context(
-                    netCDF4.Dataset(path, "a") if index else self._create(_partial(path), tile)
-                )
-                for tile, path in paths.items()
-            }
+            files = {}
+            for tile, path in paths.items():
+                opened = open_to_write(path, "a") if index else open_to_write(_partial(path))
+                files[tile] = stack.enter_context(opened)
+                if index == 0:
+                    self._lay_out(files[tile], tile)
             for name, variable in self._variables.items():
                 for tile, x, y, piece in pieces(decomposition, variable.values(self._model)):
                     files[tile][name][index, 0, x, y] = piece
@@ -92,15 +92,13 @@ class NetCDFStore(Store):
                 _partial(path).replace(path)
         self._appended += 1
 
-    def _create(self, path: Path, tile: int) -> netCDF4.Dataset:
-        file = netCDF4.Dataset(path, "w")
+    def _lay_out(self, file: netCDF4.Dataset, tile: int) -> None:
         file.createDimension("time", 1 if self._chunk_size == 1 else None)
         file.createDimension("tile", 1)
         file.createVariable("time", self._time_type(), ("time",)).setncatts(self._time_attributes())
         file.createVariable("tile", "i8", ("tile",))[:] = tile
         for name, variable in self._variables.items():
             self._define(file, name, variable, ("time", "tile"))
-        return file
 
     def _define(
         self, file: netCDF4.Dataset, name: str, variable: Variable, leading: tuple[str, ...]

@@ -1,5 +1,6 @@
 """Pace's Zarr layout: one group of format 2, whose arrays have the axes (time, tile, ...)."""
 
+import warnings
 from typing import Any
 
 import cftime
@@ -8,7 +9,7 @@ import zarr
 
 from outpace.driver.errors import InputError, on_every_rank, writing
 from outpace.driver.output.store import Contents, Store
-from outpace.driver.output.variables import Variable
+from outpace.driver.output.variables import Variable, grid_constants
 from outpace.driver.tiles import pieces, written_tiles
 
 _TIME_CHUNK = 1024
@@ -27,11 +28,11 @@ class ZarrStore(Store):
         if (self.path / "zarr.json").exists():
             raise InputError(f"{self.path}: holds Zarr data that is no output of this model")
         try:
-            arrays = dict(self._group("r").arrays()) if self._exists() else {}
+            arrays = _arrays(self._group("r")) if self._exists() else {}
             shapes = {
                 name: array.shape[2:]
                 for name, array in arrays.items()
-                if name != "time" and _dimensions(array)[:1] == ["time"]
+                if name not in ("time", *grid_constants())
             }
             if "time" not in arrays:
                 return Contents([], shapes)
@@ -43,7 +44,7 @@ class ZarrStore(Store):
 
     def truncate(self, count: int) -> None:
         group = self._group()
-        for name, array in list(group.arrays()):
+        for name, array in _arrays(group).items():
             if count == 0:
                 del group[name]
             elif _dimensions(array)[:1] == ["time"]:
@@ -100,6 +101,12 @@ class ZarrStore(Store):
             )
         attributes = self._time_attributes()
         _create(group, "time", (0,), (_TIME_CHUNK,), self._time_type(), ("time",), attributes)
+
+
+def _arrays(group: zarr.Group) -> dict[str, Any]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Object at .* is not recognized")  # the user's own files
+        return dict(group.arrays())
 
 
 def _dimensions(array: Any) -> list[str]:

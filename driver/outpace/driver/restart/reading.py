@@ -39,15 +39,13 @@ def accumulations() -> dict[str, Stored]:
 
 def read_fields(source: Source, stored: Mapping[str, Stored], fields: Mapping[str, Array]) -> None:
     """Read each of `stored` that is among `fields`, and refuse values that no atmosphere has."""
+    decomposition = fields["pt"].space.decomposition
+    views = {name: fields[name].view[:] for name in stored if name in fields}
+    for position, patch in enumerate(decomposition.patches):
+        with np.errstate(over="ignore"):  # shows as infinity below
+            source.read({stored[name]: view[position] for name, view in views.items()}, patch)
     problems = []
-    for name in (name for name in stored if name in fields):
-        decomposition = fields[name].space.decomposition
-        values = fields[name].view[:]
-        for position, patch in enumerate(decomposition.patches):
-            with np.errstate(over="ignore"):  # shows as infinity below
-                values[position] = source.read(
-                    stored[name], patch, decomposition.nx, decomposition.ny
-                )
+    for name, values in views.items():
         is_bad, fault = ~np.isfinite(values), "not finite"
         if name in _SIGNS and not is_bad.any():
             is_bad, fault = values * _SIGNS[name] <= 0.0, "zero or of the wrong sign"

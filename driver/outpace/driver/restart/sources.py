@@ -2,7 +2,8 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,9 @@ import numpy as np
 from outpace.driver.clock import CALENDARS, Calendar, ModelTime
 from outpace.driver.errors import InputError
 from outpace.driver.names import PACE_TRACERS
+from outpace.driver.netcdf import open_whole
 from outpace.driver.restart import layout
 from outpace.driver.restart.layout import Stored
-from outpace.driver.restart.netcdf import open_whole
 from outpace.driver.text import parse_yaml, read_text
 from outpace.util.decomposition import Patch
 
@@ -59,8 +60,8 @@ class Source(ABC):
         """Raise unless every file is whole and has these fields on the expected grid."""
 
     @abstractmethod
-    def read(self, stored: Stored, patch: Patch, nx: int, ny: int) -> np.ndarray:
-        """A field on a patch of nx by ny cells, with the axes (x, y[, z])."""
+    def read(self, targets: Mapping[Stored, np.ndarray], patch: Patch) -> None:
+        """Fill arrays with the axes (x, y[, z]) with these fields on a patch."""
 
     @abstractmethod
     def origin(self, stored: Stored, tile: int, i: int, j: int) -> tuple[Path, str]:
@@ -83,7 +84,7 @@ def open_source(folder: Path, nx_tile: int, nz: int) -> Source:
     return (FortranSource if is_fv3 else PaceSource)(folder, nx_tile, nz)
 
 
-def _values(variable: netCDF4.Variable, index: tuple[int | slice, ...]) -> np.ndarray:
+def _values(variable: netCDF4.Variable, index: tuple[Any, ...]) -> np.ndarray:
     return np.ma.filled(variable[index].astype(np.float64), np.nan)
 
 
@@ -192,12 +193,14 @@ class FortranSource(Source):
                     found = f"{nx - stored.stagger.x} by {ny - stored.stagger.y} cells"
                     raise self._misfit(path, found + "".join(f" on {n} layers" for n in levels))
 
-    def read(self, stored: Stored, patch: Patch, nx: int, ny: int) -> np.ndarray:
-        x = slice(patch.i0, patch.i0 + nx + stored.stagger.x)
-        y = slice(patch.j0, patch.j0 + ny + stored.stagger.y)
-        with open_whole(self.folder / layout.tile_file(stored.stem, patch.tile)) as file:
-            index = (0, slice(None), y, x) if stored.has_levels else (0, y, x)
-            return _values(file[stored.variable], index).T
+    def read(self, targets: Mapping[Stored, np.ndarray], patch: Patch) -> None:
+        for stem in dict.fromkeys(stored.stem for stored in targets):
+            with open_whole(self.folder / layout.tile_file(stem, patch.tile)) as file:
+                for stored, target in targets.items():
+                    if stored.stem == stem:
+                        x = slice(patch.i0, patch.i0 + target.shape[0])
+                        y = slice(patch.j0, patch.j0 + target.shape[1])
+                        target[...] = _values(file[stored.variable], (0, ..., y, x)).T
 
     def origin(self, stored: Stored, tile: int, i: int, j: int) -> tuple[Path, str]:
         return self.folder / layout.tile_file(stored.stem, tile), stored.variable
@@ -277,15 +280,18 @@ class PaceSource(Source):
                 if file[name].shape != self._shape[: 2 if name == "phis" else 3]:
                     raise self._misfit(self._path(rank), f"{name} of shape {file[name].shape}")
 
-    def read(self, stored: Stored, patch: Patch, nx: int, ny: int) -> np.ndarray:
-        levels = (self._nz,) if stored.has_levels else ()
-        values = np.empty((nx + stored.stagger.x, ny + stored.stagger.y, *levels))
-        for row, ours_y, theirs_y in self._overlaps(patch.j0, values.shape[1]):
-            for column, ours_x, theirs_x in self._overlaps(patch.i0, values.shape[0]):
-                with open_whole(self._path(self._rank(patch.tile, column, row))) as file:
-                    index = (theirs_x, theirs_y, *map(slice, levels))
-                    values[ours_x, ours_y] = _values(file[self._names[stored]], index)
-        return values
+    def read(self, targets: Mapping[Stored, np.ndarray], patch: Patch) -> None:
+        by_rank = defaultdict(list)
+        for stored, target in targets.items():
+            for row, ours_y, theirs_y in self._overlaps(patch.j0, target.shape[1]):
+                for column, ours_x, theirs_x in self._overlaps(patch.i0, target.shape[0]):
+                    index = (theirs_x, theirs_y, slice(self._nz))[: target.ndim]
+                    part = (target[ours_x, ours_y], self._names[stored], index)
+                    by_rank[self._rank(patch.tile, column, row)].append(part)
+        for rank, parts in by_rank.items():
+            with open_whole(self._path(rank)) as file:
+                for values, name, index in parts:
+                    values[...] = _values(file[name], index)
 
     def _part(self, index: int) -> int:
         """The rank's row or column that owns a point; a shared face goes to the high side."""

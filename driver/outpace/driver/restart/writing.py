@@ -4,8 +4,8 @@ import json
 import logging
 import re
 import shutil
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from outpace.driver.clock import CALENDARS
 from outpace.driver.config.schema import LENGTH_KEYS, Config
 from outpace.driver.errors import RunError, on_every_rank, writing
 from outpace.driver.model import Model
+from outpace.driver.netcdf import open_to_write
 from outpace.driver.restart import folders, layout
 from outpace.driver.restart.reading import accumulations
 from outpace.driver.text import as_timestamp, to_yaml
@@ -100,18 +101,23 @@ def _write_tiles(
         folders.flush(path)
 
 
-def _create(path: Path, shapes: Mapping[str, tuple[int, ...]]) -> netCDF4.Dataset:
-    """A file as FMS writes it, for variables with these sizes along (x[, y[, z]])."""
+@contextmanager
+def _create(path: Path, shapes: Mapping[str, tuple[int, ...]]) -> Iterator[netCDF4.Dataset]:
+    is_large = max(8 * np.prod(shape) for shape in shapes.values()) > _LARGEST_64BIT_OFFSET_VARIABLE
+    form = "NETCDF3_64BIT_DATA" if is_large else "NETCDF3_64BIT_OFFSET"
+    with open_to_write(path, form=form) as file:
+        _define(file, shapes)
+        yield file
+
+
+def _define(file: netCDF4.Dataset, shapes: Mapping[str, tuple[int, ...]]) -> None:
+    """Lay a file out as FMS does, for variables with these sizes along (x[, y[, z]])."""
     sizes = [sorted({s[axis] for s in shapes.values() if len(s) > axis}) for axis in range(3)]
     sizes[1].reverse()  # FMS numbers the y faces before the cells, but the x faces after them
     axes = [
         {size: f"{letter}axis_{number}" for number, size in enumerate(along, 1)}
         for letter, along in zip("xyz", sizes, strict=True)
     ]
-    is_large = max(8 * np.prod(shape) for shape in shapes.values()) > _LARGEST_64BIT_OFFSET_VARIABLE
-    file = netCDF4.Dataset(
-        path, "w", format="NETCDF3_64BIT_DATA" if is_large else "NETCDF3_64BIT_OFFSET"
-    )
     file.set_fill_off()
     lengths = {name: size for along in axes for size, name in along.items()}
     for name in (*lengths, "Time"):
@@ -125,7 +131,6 @@ def _create(path: Path, shapes: Mapping[str, tuple[int, ...]]) -> netCDF4.Datase
         file.createVariable(name, "f8", dimensions).setncatts({"long_name": name, "units": "none"})
     for name, size in (*lengths.items(), ("Time", 1)):
         file[name][:size] = np.arange(1, size + 1)
-    return file
 
 
 def _write_small_files(model: Model, staging: Path, folder: Path) -> None:

@@ -1,11 +1,11 @@
-"""Opening netCDF input, with a truncated file refused."""
+"""Opening netCDF files so that a truncated file, or a full disk, is an error like any other."""
 
 import math
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import netCDF4
 
@@ -31,6 +31,17 @@ def open_whole(path: Path) -> Iterator[netCDF4.Dataset]:
     except (OSError, RuntimeError, LookupError, ValueError, OverflowError, struct.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: truncated, damaged or not netCDF ({reason})") from None
+
+
+@contextmanager
+def open_to_write(path: Path, mode: Any = "w", form: Any = "NETCDF4") -> Iterator[netCDF4.Dataset]:
+    """As `netCDF4.Dataset`, which after a failed close would close again, and crash."""
+    file = netCDF4.Dataset(path, mode, format=form)
+    try:
+        yield file
+        file.sync()
+    finally:
+        file._close(False)
 
 
 class _ClassicHeader:

@@ -1,0 +1,1 @@
+"""`outpace bench`: how fast a configuration runs, and where its time goes."""

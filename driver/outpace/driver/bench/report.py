@@ -1,0 +1,72 @@
+"""Run the benchmark, and print what it finds."""
+
+import statistics
+from typing import Any
+
+from rich.console import Console
+from rich.table import Column, Table
+
+from outpace.driver.bench import measure
+from outpace.driver.bench.fortran import FortranModel
+from outpace.driver.config.schema import Config
+from outpace.driver.model import Model
+from outpace.driver.progress import Reporter
+
+DEFAULT_CASE = {
+    "nx_tile": 48,
+    "nz": 79,
+    "dt_atmos": 450,
+    "seconds": 450,
+    "dycore_config": {"k_split": 1, "n_split": 6},
+}
+"""The moist baroclinic wave, at the size of the project's own benchmarks."""
+
+
+def benchmark(
+    config: Config, comm: Any, steps: int, rounds: int, fortran: FortranModel | None
+) -> None:
+    """Time `steps` steps `rounds` times, in turn with the Fortran model if there is one."""
+    model = Model(config, comm)
+    space = model.space
+    console = Console(highlight=False, quiet=space.decomposition.rank > 0, soft_wrap=True)
+    with Reporter(bars=console.is_terminal and not console.quiet) as reporter:
+        model.compile(reporter.compiled)
+    model.step()
+    ours, theirs = [], []
+    for _ in range(rounds):
+        ours.append(measure.seconds_per_step(model, steps))
+        if fortran:
+            theirs.append(fortran.seconds_per_step(steps))
+
+    seconds = statistics.median(ours)
+    cells = 6 * config.nx_tile**2 * config.nz
+    console.print(
+        f"C{config.nx_tile} with {config.nz} layers; {space.backend}, float{space.precision}, "
+        f"{space.decomposition.ranks} processes x {space.threads} threads"
+    )
+    console.print(f"step: {_spread(ours)}, or {1e9 * seconds / cells:.0f} ns per cell")
+    console.print(f"simulated years per day: {config.dt_atmos / seconds / 365.0:.2f}")
+    console.print(f"peak memory of a process: {measure.peak_memory(model) / 1e9:.2f} GB")
+    if theirs:
+        console.print(f"Fortran step: {_spread(theirs)}")
+        console.print(f"speed against the Fortran: {statistics.median(theirs) / seconds:.2f} times")
+    console.print(_table(measure.components(model), measure.memory_bandwidth(space)))
+
+
+def _spread(seconds: list[float]) -> str:
+    return f"{statistics.median(seconds):.3f} s (from {min(seconds):.3f} to {max(seconds):.3f})"
+
+
+def _table(components: list[measure.Component], bandwidth: float) -> Table:
+    numbers = (Column(title, justify="right") for title in ("ms", "%", "GB/s", "machine's GB/s"))
+    table = Table("component", *numbers, box=None)
+    total = sum(component.seconds for component in components)
+    for name, seconds, traffic in components:
+        table.add_row(
+            name,
+            f"{1e3 * seconds:.1f}",
+            f"{100 * seconds / total:.0f}",
+            f"{traffic / seconds / 1e9:.1f}" if seconds else "",
+            f"{bandwidth / 1e9:.1f}",
+        )
+    return table
