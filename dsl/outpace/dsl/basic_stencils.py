@@ -16,12 +16,12 @@ from outpace.dsl.stencil import Stencil
 
 def assign(source: Any, target: Any) -> None:
     with computation(PARALLEL), interval(...):
-        target = source  # noqa: F841
+        target = source
 
 
 def assign_surface(source: Any, target: Any) -> None:
     with computation(FORWARD), interval(0, 1):
-        target = source  # noqa: F841
+        target = source
 
 
 @cache

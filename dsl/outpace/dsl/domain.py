@@ -88,6 +88,9 @@ class Domain:
         """Levels `start:stop`, counted from the model top as a Python slice would."""
         return replace(self, start=start, stop=stop)
 
+    def at_levels_of(self, other: Domain) -> Domain:
+        return replace(self, on_interfaces=other.on_interfaces, start=other.start, stop=other.stop)
+
     def box(self, nx: int, ny: int, nz: int) -> Box:
         levels = range(nz + self.on_interfaces)[self.start : self.stop]
         return Box(

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +23,7 @@ from outpace.dsl.operations import (
 )
 from outpace.dsl.scratch import Timeline, share
 from outpace.dsl.storage import HALO, MARGIN, NAN_BYTE, Buffer
+from outpace.dsl.traffic import transfers
 from outpace.dsl.variant import Variant
 from outpace.util.gather import Gather, Points
 
@@ -45,8 +47,8 @@ class EagerExecutor:
         npir = backend.ScalarsToTemporaries().visit(backend.OirToNpir().visit(variant.oir()))
         path.write_text(backend.NpirCodegen.apply(npir, ignore_np_errstate=True), encoding="utf-8")
 
-    def prepare(self, operations: Sequence[Operation]) -> Callable[[], None]:
-        return _Replay(self._space, operations).run
+    def prepare(self, operations: Sequence[Operation]) -> _Replay:
+        return _Replay(self._space, operations)
 
 
 @cache
@@ -81,15 +83,29 @@ class _Replay:
             else:
                 timeline.use(operation.buffers)
 
-    def run(self, operations: Sequence[Operation] | None = None) -> None:
-        for operation in self._operations if operations is None else operations:
+    def __call__(self) -> None:
+        for operation in self._unrolled(self._operations):
+            self._apply(operation)
+
+    def profile(self) -> dict[Leaf, tuple[float, int]]:
+        costs: dict[Leaf, tuple[float, int]] = {}
+        for operation in self._unrolled(self._operations):
+            start = time.perf_counter()
+            self._apply(operation)
+            seconds, traffic = costs.get(operation, (0.0, 0))
+            traffic += sum(transfers(operation, self._space.geometry).values())
+            costs[operation] = seconds + time.perf_counter() - start, traffic
+        return costs
+
+    def _unrolled(self, operations: Sequence[Operation]) -> Iterator[Leaf]:
+        for operation in operations:
             for memory in self._births.get(self._moments[operation], ()):
                 memory[:] = NAN_BYTE
             if isinstance(operation, Repeat):
                 for _ in range(operation.times()):
-                    self.run(operation.body)
+                    yield from self._unrolled(operation.body)
             else:
-                self._apply(operation)
+                yield operation
 
     def _apply(self, operation: Leaf) -> None:
         match operation:

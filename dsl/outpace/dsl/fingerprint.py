@@ -25,6 +25,11 @@ def fingerprint(value: Any) -> str:
     return ""
 
 
+def reread_sources() -> None:
+    """Have `fingerprint` look at the files again."""
+    _function_digest.cache_clear()
+
+
 @cache
 def _function_digest(function: FunctionType) -> str:
     """Covers the source, and every constant and GTScript function that it names."""

@@ -43,7 +43,7 @@ def to_oir(
         pipeline: GtirPipeline = builder.gtir_pipeline
         return GTIRToOIR().visit(pipeline.apply(pipeline.steps()))
     except Exception as error:
-        place = getattr(error, "loc", None)
+        place: Any = getattr(error, "loc", None)
         where = f" (line {place.line} of {place.scope})" if hasattr(place, "scope") else ""
         raise StencilError(
             f"stencil {definition.__name__}: {error}{where} [{type(error).__name__}]"

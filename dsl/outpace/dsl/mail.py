@@ -11,6 +11,7 @@ import numpy as np
 from outpace.dsl.operations import ExchangeCall, Transfer
 from outpace.dsl.scratch import Pool
 from outpace.util.halo import Exchange, Message
+from outpace.util.messages import Mailbox
 
 
 class Parcel(NamedTuple):
@@ -25,13 +26,12 @@ class Mail:
     """The messages of one exchange: one to and from each neighbouring process."""
 
     def __init__(self, call: ExchangeCall, comm: object, pool: Pool) -> None:
-        from outpace.util.messages import Mailbox
-
-        sends, send_sizes = _lay_out(call, lambda table: table.sends)
-        receives, receive_sizes = _lay_out(call, lambda table: table.receives)
+        unit = min((buffer.dtype for buffer in call.buffers), key=lambda dtype: dtype.itemsize)
+        sends, send_sizes = _lay_out(call, lambda table: table.sends, unit)
+        receives, receive_sizes = _lay_out(call, lambda table: table.receives, unit)
         box = pool.shared(
-            ("mail", *send_sizes.items(), None, *receive_sizes.items()),
-            lambda: Mailbox(comm, send_sizes, receive_sizes, np.uint8),
+            ("mail", unit, *send_sizes.items(), None, *receive_sizes.items()),
+            lambda: Mailbox(comm, send_sizes, receive_sizes, unit),
         )
         self.start, self.wait = box.start, box.wait
         self.outgoing = [_parcel(box.outgoing, *entry) for entry in sends]
@@ -43,7 +43,7 @@ def crosses_processes(call: ExchangeCall) -> bool:
 
 
 def _lay_out(
-    call: ExchangeCall, messages: Callable[[Exchange], Iterable[Message]]
+    call: ExchangeCall, messages: Callable[[Exchange], Iterable[Message]], unit: np.dtype
 ) -> tuple[list[tuple[Transfer, Message, slice]], dict[int, int]]:
     sizes: dict[int, int] = defaultdict(int)
     places = []
@@ -52,7 +52,7 @@ def _lay_out(
         for message in messages(transfer.table):
             start = sizes[message.rank]
             count = transfer.levels * len(message.points.i)
-            sizes[message.rank] += count * transfer.buffers[0].dtype.itemsize
+            sizes[message.rank] += count * transfer.buffers[0].dtype.itemsize // unit.itemsize
             places.append((transfer, message, slice(start, sizes[message.rank])))
     return places, dict(sizes)
 

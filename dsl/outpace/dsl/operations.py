@@ -27,7 +27,9 @@ class StencilCall:
 
     @property
     def buffers(self) -> tuple[Buffer, ...]:
-        return tuple(self.arguments[name] for name in self.variant.footprint.fields)
+        """The arrays that the stencil uses, in the order of its parameters."""
+        fields = self.variant.footprint.fields
+        return tuple(self.arguments[name] for name in fields if name in self.arguments)
 
     def check(self, geometry: Geometry) -> None:
         for problem in self._problems(geometry):

@@ -30,7 +30,7 @@ def _problems(kernel: ir.Kernel) -> Iterator[str]:
             yield f"{access.name} is read but never assigned"
     searched = {access.name for access in reads if access.shift is not None}
     for name in searched & {access.name for access in reads if access.is_sideways}:
-        yield f"{name} is read at both a variable K offset and a horizontal one, which DaCe cannot do"
+        yield f"{name} is read at both a variable K offset and a horizontal one; DaCe cannot"
     for statement in ir.statements(body):
         if isinstance(statement, ir.While) and not _loops_on_a_flag(statement):
             yield (

@@ -2,19 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from outpace.dsl.build import Builder, Progress, build
-from outpace.dsl.operations import GatherCall, Operation, StencilCall, leaves
+from outpace.dsl.operations import (
+    ExchangeCall,
+    GatherCall,
+    HostCall,
+    Leaf,
+    Operation,
+    StencilCall,
+    leaves,
+)
 
 if TYPE_CHECKING:
     from outpace.dsl.space import Space
 
 
+class Cost(NamedTuple):
+    """What one operation of a program took, summed over its repeats."""
+
+    module: str
+    """That of its stencil. A gather has the one before it; an exchange has "exchange"."""
+    name: str
+    seconds: float
+    traffic: int
+    """The least number of bytes that it must move to and from main memory."""
+
+
+class Runnable(Protocol):
+    def __call__(self) -> None: ...
+
+    def profile(self) -> Mapping[Leaf, tuple[float, int]]:
+        """Run once, and give each operation's seconds and memory traffic."""
+
+
 class Executor(Builder, Protocol):
-    def prepare(self, operations: Sequence[Operation]) -> Callable[[], None]:
-        """Give scratch its memory, and return a function that runs the operations."""
+    def prepare(self, operations: Sequence[Operation]) -> Runnable:
+        """Give scratch its memory, and lay the operations out for running."""
 
 
 class Program:
@@ -27,7 +53,7 @@ class Program:
         self.result = result
         self._space = space
         self._operations = operations
-        self._run: Callable[[], None] | None = None
+        self._run: Runnable | None = None
 
     def compile(self, progress: Progress | None = None) -> None:
         """Build every stencil that is not in the cache, and check every call."""
@@ -41,6 +67,23 @@ class Program:
             self._run = space.executor.prepare(self._operations)
 
     def __call__(self) -> None:
+        self._compiled()()
+
+    def profile(self) -> list[Cost]:
+        """Run once, and say where the time went. Waiting and Python are not counted."""
+        measured = self._compiled().profile()
+        costs, module = [], ""
+        for leaf in leaves(self._operations):
+            if isinstance(leaf, StencilCall):
+                module, name = leaf.variant.definition.__module__, leaf.variant.name
+            else:
+                name = "gather" if isinstance(leaf, GatherCall) else "exchange"
+            if leaf in measured and not isinstance(leaf, HostCall):
+                is_exchange = isinstance(leaf, ExchangeCall)
+                costs.append(Cost(name if is_exchange else module, name, *measured[leaf]))
+        return costs
+
+    def _compiled(self) -> Runnable:
         self.compile()
         assert self._run is not None
-        self._run()
+        return self._run

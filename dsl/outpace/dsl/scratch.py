@@ -73,7 +73,7 @@ def share(
 
 
 class Pool:
-    """The blocks of one Space. Its programs run one at a time, so they all draw on the same ones."""
+    """What the programs of one Space share, since they run one at a time."""
 
     def __init__(self) -> None:
         self._things: dict[Hashable, Any] = {}

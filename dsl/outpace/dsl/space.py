@@ -34,6 +34,7 @@ from outpace.dsl.storage import HALO, NAN_BYTE, Buffer, Geometry, allocate
 from outpace.util.decomposition import Decomposition
 from outpace.util.gather import Gather
 from outpace.util.halo import edge_synchronization, halo_exchange
+from outpace.util.mpi import cores_per_rank
 
 _EXECUTORS: dict[str, Callable[[Space], Executor]] = {
     "simd:cpu": SimdExecutor,
@@ -52,7 +53,8 @@ class Space:
         nz: the number of layers.
         backend: one of `BACKENDS`.
         precision: 32 or 64, the bits of a `Real`.
-        threads: for `simd:cpu`. By default OMP_NUM_THREADS, or else every core that we may use.
+        threads: for `simd:cpu`. By default OMP_NUM_THREADS, or else one for each core, and no more.
+        cores: how many this process may use, for threads and for building. By default all.
         poison: fill scratch and margins with NaN, so that a stencil that uses them is found out.
         fuse: let `simd:cpu` interleave recorded operations. The bits are the same either way.
     """
@@ -65,6 +67,7 @@ class Space:
         backend: str = "simd:cpu",
         precision: int = 64,
         threads: int | None = None,
+        cores: int | None = None,
         poison: bool = False,
         fuse: bool = True,
     ) -> None:
@@ -79,8 +82,8 @@ class Space:
         self.backend = backend
         self.precision = precision
         self.real = np.dtype(f"float{precision}")
-        self.cores = _usable_cores()
-        self.threads = threads or _threads_from_environment() or self.cores
+        self.cores = cores or cores_per_rank(None)
+        self.threads = threads or min(_threads_from_environment() or self.cores, self.cores)
         self.poison = poison
         self.fuse = fuse
         self.geometry = Geometry(len(decomposition.patches), self.nx, self.ny, nz, poison)
@@ -243,8 +246,7 @@ class Space:
         if self._loops:
             self._loops[-1].body.append(operation)
             return
-        is_stencil = isinstance(operation, StencilCall)
-        for buffer in operation.arguments.values() if is_stencil else operation.buffers:
+        for buffer in operation.buffers:
             self.memory_of(buffer)
         operations: list[Operation] = [operation]
         Program(self, operations)()
@@ -268,10 +270,6 @@ class Space:
         raise StencilError(
             "a gather takes real arrays of this Space, of one precision, all 2D or all 3D"
         )
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _threads_from_environment() -> int:

@@ -13,7 +13,8 @@ import gt4py
 
 from outpace.dsl import cache, ir, lowering, portability
 from outpace.dsl.annotations import ParameterType
-from outpace.dsl.fingerprint import fingerprint
+from outpace.dsl.errors import BuildError
+from outpace.dsl.fingerprint import fingerprint, reread_sources
 from outpace.dsl.footprint import Footprint, footprint
 
 _LOWERING_SOURCES = ("annotations.py", "footprint.py", "ir.py", "lowering.py", "portability.py")
@@ -35,6 +36,9 @@ class Variant:
 
     @cached_property
     def key(self) -> str:
+        return self._digest()
+
+    def _digest(self) -> str:
         return cache.digest(
             fingerprint(self.definition),
             self.parameters,
@@ -66,6 +70,10 @@ class Variant:
 
     def _lower(self, path: Path) -> None:
         oir = lowering.to_oir(self.definition, self.parameters, self.externals, self.precision)
+        # GT4Py reads the source from disk, so an edit since our look would be filed under its key.
+        reread_sources()
+        if self._digest() != self.key:
+            raise BuildError(f"the source of stencil {self.name} changed during the run; run again")
         kernel = lowering.to_kernel(oir, self.parameters)
         portability.check(kernel)
         path.write_bytes(b"".join(map(pickle.dumps, (footprint(kernel), kernel, oir))))

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from outpace.dsl.mail import Mail, crosses_processes
-from outpace.dsl.operations import ExchangeCall, HostCall, Operation, Repeat, leaves
+from outpace.dsl.operations import ExchangeCall, HostCall, Leaf, Operation, Repeat, leaves
 from outpace.dsl.scratch import Timeline, share
 from outpace.dsl.simd import library
 from outpace.dsl.simd.copies import Copies
@@ -21,6 +21,7 @@ from outpace.dsl.simd.nodes import Argument, Node, NodeKind, Records
 from outpace.dsl.simd.runs import RunLayout
 from outpace.dsl.simd.toolchain import Toolchain, toolchain
 from outpace.dsl.storage import NAN_BYTE, Buffer, round_up
+from outpace.dsl.traffic import transfers
 from outpace.dsl.variant import Variant
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class Plan:
         self._records = Records()
         self._copies = Copies(space, self._records, self._address)
         self._is_profiling = False
-        steps = schedule(operations, space.fuse)
+        self._steps = steps = schedule(operations, space.fuse)
 
         timeline = Timeline()
         self._moments: dict[int, int] = {}
@@ -83,17 +84,14 @@ class Plan:
         if space.poison:
             for buffer, lifetime in shared.items():
                 self._births[lifetime.first].append(buffer)
-        self._layouts = {
-            id(run): RunLayout(space, run, lambda b: b.memory is None and b not in shared)
-            for run in self._runs
-        }
+        self._layouts = {id(run): RunLayout(space, run, self._is_private) for run in self._runs}
         self._actions = self._to_actions(self._lower(steps))
 
     def __call__(self) -> None:
         _perform(self._actions)
 
-    def profile(self) -> dict[Operation, float]:
-        """Run once, and give the seconds that the threads spent in each operation, on average."""
+    def profile(self) -> dict[Leaf, tuple[float, int]]:
+        """Times are averaged over the threads. In a run, an array is booked to its first user."""
         for _, clock in self._records.clocks:
             clock[0] = 0
         start, first_tick = time.perf_counter(), self._runner.outpace_ticks()
@@ -103,10 +101,26 @@ class Plan:
         finally:
             self._is_profiling = False
         tick = (time.perf_counter() - start) / (self._runner.outpace_ticks() - first_tick)
-        seconds: dict[Operation, float] = defaultdict(float)
+        seconds: dict[Leaf, float] = defaultdict(float)
         for operation, clock in self._records.clocks:
             seconds[operation] += int(clock[0]) * tick / self._space.threads
-        return seconds
+        traffic = dict(self._traffic(self._steps, 1))
+        return {operation: (seconds[operation], traffic[operation]) for operation in seconds}
+
+    def _traffic(self, steps: Sequence[Step], times: int) -> Iterator[tuple[Leaf, int]]:
+        for step in steps:
+            if isinstance(step, Loop):
+                yield from self._traffic(step.steps, times * step.repeat.times())
+                continue
+            cached: set[tuple[Buffer, str]] = set()
+            for leaf in leaves(step.operations if isinstance(step, Run) else [step]):
+                moved = transfers(leaf, self._space.geometry)
+                new = {key for key in moved.keys() - cached if not self._is_private(key[0])}
+                yield leaf, times * sum(moved[key] for key in new)
+                cached |= new
+
+    def _is_private(self, buffer: Buffer) -> bool:
+        return buffer.memory is None and buffer not in self._memory
 
     def _walk(self, steps: list[Step], timeline: Timeline) -> None:
         self._order[id(steps)] = list(_with_arrivals(steps))

@@ -35,6 +35,9 @@ class Needs(NamedTuple):
     address: int
     temporaries: int
     itemsize: int
+    stages: int
+    work: int
+    """A rough count of the operations that every point needs."""
     extent: Extent
 
 
@@ -51,10 +54,10 @@ def build_kernel(variant: Variant, tools: Toolchain, target: Path) -> None:
 @cache
 def load_kernel(path: Path) -> Needs:
     library = _open(path)
-    count, itemsize, *extent = (ctypes.c_int64 * 6).in_dll(library, "outpace_needs")
+    count, itemsize, stages, work, *extent = (ctypes.c_int64 * 8).in_dll(library, "outpace_needs")
     address = ctypes.cast(library.outpace_kernel, ctypes.c_void_p).value
     assert address
-    return Needs(address, count, itemsize, Extent(*extent))
+    return Needs(address, count, itemsize, stages, work, Extent(*extent))
 
 
 @cache

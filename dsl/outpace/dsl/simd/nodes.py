@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from outpace.dsl.operations import Operation
+from outpace.dsl.operations import Leaf
 
 
 class NodeKind(enum.IntEnum):
@@ -36,7 +36,7 @@ class Node(NamedTuple):
     last: int = 0
     children: Sequence[Node] = ()
     details: int = 0
-    label: Operation | None = None
+    label: Leaf | None = None
     """What the time spent in this node is booked to."""
 
 
@@ -45,7 +45,7 @@ class Records:
 
     def __init__(self) -> None:
         self._tables: list[np.ndarray] = []
-        self.clocks: list[tuple[Operation, np.ndarray]] = []
+        self.clocks: list[tuple[Leaf, np.ndarray]] = []
 
     def keep(self, table: np.ndarray) -> int:
         self._tables.append(table)

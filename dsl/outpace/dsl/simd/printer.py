@@ -22,6 +22,7 @@ _LARGEST_WHOLE_POWER = 8
 # little where a 2D mask decides and the CPU soon learns the pattern, more where the data decide.
 _COSTS = {"/": 6, "sqrt": 8, "exp": 20, "log": 25, "log10": 25, "pow": 50}
 _GATHER_COST = 25
+_LOOP_COST = 4
 _WORTH_SKIPPING_BY_MASK = 4
 _WORTH_SKIPPING_BY_DATA = 30
 
@@ -55,15 +56,18 @@ def _bound(bound: ir.Bound) -> str:
     return f"nk{_plus(bound.offset)}" if bound.from_end else str(bound.offset)
 
 
-def _cost(block: ir.Block) -> int:
+def _cost(block: ir.Block, skipping: bool = False) -> int:
     total = 0
-    for statement in ir.statements(block):
+    for statement in block:
+        total += isinstance(statement, ir.Assign)
+        if not skipping:
+            total += sum(map(_cost, ir.blocks(statement)))
         for term in ir.own_terms(statement):
             if isinstance(term, ir.Apply):
                 total += 1 if _whole_power(term) is not None else _COSTS.get(term.function, 1)
             elif isinstance(term, ir.Access) and term.shift is not None:
                 total += _GATHER_COST
-    return total + len(ir.writes(block))
+    return total
 
 
 def _whole_power(term: ir.Apply) -> int | None:
@@ -95,13 +99,22 @@ class _Printer:
         body = [statement for section in kernel.sections for statement in section.body]
         types = {term.dtype for s in ir.statements(body) for term in ir.own_terms(s)}
         width = 8 if types & {"float64", "int64"} else 4
-        needs = (len(self._temporaries), width, *self._extent)
+        # The sections that span the column set the pace; the others are single levels.
+        tall = [
+            stage
+            for section, found in zip(kernel.sections, self._stages, strict=True)
+            for stage in found
+            if section.start.from_end != section.end.from_end
+        ]
+        work = sum(_cost(stage.body, skipping=True) + _LOOP_COST for stage in tall)
+        needs = (len(self._temporaries), width, len(tall), work, *self._extent)
         yield f"// {kernel.name}"
         yield f"#define VECTOR_BYTES {vector_bytes}"
         yield f"#define LANES {vector_bytes // width}"
         yield '#include "functions.hpp"'
         yield f'extern "C" const Index outpace_needs[] = {{{", ".join(map(str, needs))}}};'
-        yield 'extern "C" void outpace_kernel(const Frame* f, Index patch, Index outer, Index thread) {'
+        yield 'extern "C" void outpace_kernel('
+        yield "    const Frame* f, Index patch, Index outer, Index thread) {"
         yield from _indent(self._preamble())
         for section, section_stages in zip(kernel.sections, self._stages, strict=True):
             yield from _indent(self._section(section, section_stages))
@@ -111,6 +124,7 @@ class _Printer:
         yield "const Index ni = f->ni, nk = f->nk, row = f->row, temporary_row = f->temporary_row;"
         yield "const Index j0 = f->by_rows ? outer : 0, nj = f->by_rows ? 1 : f->nj;"
         yield "const Index k0 = f->by_rows ? 0 : outer, k1 = f->by_rows ? nk : outer + 1;"
+        yield "Prefetcher prefetcher(f, patch, outer);"
         fields = {name: dtype for name, (_, dtype) in self._kernel.fields.items()}
         for number, (name, dtype) in enumerate({**fields, **self._temporaries}.items()):
             yield f"const Argument& a_{name} = f->arguments[{number}];"
@@ -151,7 +165,7 @@ class _Printer:
         west, east, south, north = stage.extent
         self._is_extended = any(stage.extent)
         yield f"for (Index j = {-south}; j < nj{_plus(north)}; ++j)"
-        yield f"for (Index i = {-west}; i < ni{_plus(east)}; i += LANES) {{"
+        yield f"for (Index i = (prefetcher.advance(), {-west}); i < ni{_plus(east)}; i += LANES) {{"
         yield "  const Index x = j * row + i, t = j * temporary_row + i;"
         yield f"  const Mask m0 = first_lanes(ni{_plus(east)} - i);"
         if self._is_extended:

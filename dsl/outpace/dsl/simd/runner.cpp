@@ -132,7 +132,7 @@ void in_parallel(const Node& node, Settings settings) {
 #ifdef _OPENMP
     thread = omp_get_thread_num();
 #endif
-#pragma omp for schedule(dynamic, tasks.chunk) nowait
+#pragma omp for schedule(guided, tasks.chunk) nowait
     for (Index task = 0; task < tasks.patches * each; ++task)
       visit_children(node, {task / each, node.first + task % each, thread}, settings);
   }

@@ -14,6 +14,7 @@ from outpace.dsl.scratch import Timeline, share
 from outpace.dsl.simd.fusion import Outer, Run
 from outpace.dsl.simd.library import Needs, load_kernel
 from outpace.dsl.simd.nodes import Argument, Node, NodeKind, Records
+from outpace.dsl.simd.prefetch import Fetcher, assign
 from outpace.dsl.storage import CACHE_LINE, HALO, MARGIN, NAN_BYTE, Buffer, Geometry, round_up
 from outpace.util.gather import Gather
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 _LEAD = 8
 """Elements before the first cell of a row of scratch: room for the halo, and aligned."""
 _WIDEST_VECTOR = 16
-_ROWS_AT_A_TIME = 8
+_ROWS_AT_A_TIME = 2
 """Neighbouring rows share cache lines, so a thread takes several."""
 
 
@@ -95,6 +96,7 @@ class RunLayout:
 
     def node(self, records: Records, workspace: Argument, address: Callable[[Buffer], int]) -> Node:
         self._records, self._workspace, self._address = records, workspace, address
+        self._upcoming = self._prefetches()
         ranges = [self._range(leaf) for leaf in leaves(self._run.operations)]
         return Node(
             NodeKind.PARALLEL,
@@ -103,6 +105,41 @@ class RunLayout:
             list(self._nodes(self._run.operations)),
             records.words(self._geometry.patches, _ROWS_AT_A_TIME if self._by_rows else 1),
         )
+
+    def _prefetches(self) -> dict[StencilCall, np.ndarray]:
+        calls = [leaf for leaf in leaves(self._run.operations) if isinstance(leaf, StencilCall)]
+        seen: set[Buffer] = set()
+        fetchers = []
+        for call in calls:
+            box, rows = call.box, [np.empty(0, np.int64)]
+            for name, use in call.variant.footprint.fields.items():
+                buffer = call.arguments[name]
+                is_whole = buffer.kind is Kind.VOLUME and buffer not in self._offsets
+                if is_whole and buffer.dtype == self._space.real and buffer not in seen:
+                    seen.add(buffer)
+                    if self._by_rows:
+                        j, k = use.extent.north, np.arange(box.k, box.k + box.nk)
+                    else:
+                        j = np.arange(box.j - use.extent.south, box.j + box.nj + use.extent.north)
+                        k = max(use.levels(box.nk).stop - box.nk, 0)
+                    offsets = j * self._geometry.row + k * self._geometry.plane
+                    rows.append(
+                        self._argument(buffer, 0, 0, 0).base + offsets * buffer.dtype.itemsize
+                    )
+            share_of_tasks = len(self._range(call)) / max(
+                map(len, map(self._range, calls[:1] + [call]))
+            )
+            work = self._kernel(call).work * self._rows_in_task(call) * (share_of_tasks > 0.5)
+            fetchers.append(Fetcher(np.concatenate(rows), work))
+        return dict(zip(calls, assign(fetchers, self._task_bytes), strict=True))
+
+    def _rows_in_task(self, call: StencilCall) -> int:
+        return call.box.nk if self._by_rows else call.box.nj
+
+    @property
+    def _task_bytes(self) -> int:
+        geometry = self._geometry
+        return (geometry.row if self._by_rows else geometry.plane) * self._space.real.itemsize
 
     def _range(self, operation: Operation) -> range:
         if isinstance(operation, GatherCall):
@@ -158,6 +195,8 @@ class RunLayout:
             self._in_workspace(buffer, origin, row * rows * self._by_rows, box.nk - 1)
             for buffer in self._own[call]
         ]
+        upcoming = self._upcoming[call] + self._range(call).start * self._task_bytes
+        itemsize = self._space.real.itemsize
         scalars = np.array([call.scalars[n] for n in call.variant.footprint.scalars], np.float64)
         return records.words(
             needs.address,
@@ -167,6 +206,12 @@ class RunLayout:
             row,
             records.words(*arguments),
             records.keep(scalars),
+            records.keep(upcoming),
+            len(upcoming),
+            -(-len(upcoming) // (self._rows_in_task(call) * max(needs.stages, 1))),
+            self._geometry.row * itemsize,
+            self._geometry.patch_stride(Kind.VOLUME) * itemsize,
+            self._task_bytes,
         )
 
     def _gather(self, call: GatherCall) -> int:
