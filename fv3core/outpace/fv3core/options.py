@@ -45,6 +45,7 @@ UNIMPLEMENTED: Mapping[str, bool | float] = {
     "fast_tau_w_sec": 0.0,
     "fill_dp": False,
     "fv_sg_adj_weak": -1,
+    "hybrid_z": False,
     "hydrostatic": False,
     "inline_q": False,
     "no_dycore": False,
@@ -60,7 +61,6 @@ WITHOUT_EFFECT = frozenset(
     {
         "d_ext",
         "fill_wz",
-        "hybrid_z",
         "lim_fac",
         "m_split",
         "remap_t",
