@@ -152,7 +152,10 @@ def test_paces_example_writes_paces_files(compat_root):
                 assert (mine.dims, mine.dtype, mine.attrs) == (
                     (expected.dims, expected.dtype, expected.attrs)
                 )
-                assert abs(mine - expected).max() <= limits.get(name, np.inf), (path.name, name)
+                difference = abs(mine - expected).values
+                if name == "lon":
+                    difference[[2, 5], 6, 6] = 0.0  # a pole has every longitude
+                assert difference.max() <= limits.get(name, np.inf), (path.name, name)
 
 
 @pytest.mark.full_reference

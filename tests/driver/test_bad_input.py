@@ -10,7 +10,8 @@ import pytest
 
 from outpace.driver import Model, RunError, health, load_config
 from outpace.dsl import Program
-from tests.driver.cases import SMALL, outpace
+from tests.driver.cases import COMMAND, SMALL, outpace
+from tests.mpi.launch import mpiexec
 
 
 @pytest.fixture
@@ -211,6 +212,16 @@ def test_an_impossible_value_in_a_restart(refusal, moist_case, stem, variable, v
 def test_a_bad_small_file_of_a_restart(refusal, moist_case, name, text, message):
     Path("INPUT", name).write_text(text)
     assert f"INPUT/{name}: {message}" in refusal(*moist_case)
+
+
+@pytest.mark.mpi
+def test_a_fault_that_one_rank_finds_is_reported_once(moist_case):
+    with netCDF4.Dataset("INPUT/fv_core.res.tile6.nc", "a") as file:
+        file["W"][0, 0, 0, 0] = np.nan
+    status, printed = mpiexec("-n", 2, *COMMAND, *moist_case)
+    assert status == 2, printed
+    assert printed.count("error: INPUT/fv_core.res.tile6.nc: W is not finite") == 1
+    assert "Traceback" not in printed
 
 
 def test_a_run_that_blows_up_names_step_variable_and_place(moist_case):

@@ -11,7 +11,8 @@ from matplotlib.image import imread
 from outpace.driver import load_config
 from outpace.driver.plot import read_snapshot, to_lat_lon
 from outpace.util.physical_constants import GRAVITY
-from tests.driver.cases import outpace, read_restart, snapshot
+from tests.driver.cases import COMMAND, outpace, read_restart, snapshot
+from tests.mpi.launch import mpiexec
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "baroclinic_wave.yaml"
 SAVE = "restart_config.save_restart=true"
@@ -71,6 +72,7 @@ def test_a_restart_continues_the_output(small, to_out):
     xr.testing.assert_equal(load(), load("whole"))
 
 
+@pytest.mark.filterwarnings("ignore:Object at notes.txt")
 def test_output_is_overwritten_only_on_request(small, to_out):
     outpace("run", small, *to_out, "minutes=60", "restart_config.intermediate_restart=0")
     Path("out/notes.txt").write_text("mine")
@@ -89,6 +91,15 @@ def test_output_is_overwritten_only_on_request(small, to_out):
     outpace("run", small, *to_out, "minutes=15", "nx_tile=12", "--overwrite")
     assert dict(load().ps.sizes) == {"time": 1, "tile": 6, "x": 12, "y": 12}
     assert Path("out/notes.txt").read_text() == "mine"
+
+
+@pytest.mark.mpi
+def test_output_is_the_same_under_mpi(small, to_out):
+    outpace("run", small, *to_out, "diagnostics_config.path=alone")
+    status, printed = mpiexec("-n", 4, *COMMAND, small, *to_out, "layout=2,2")
+    assert status == 0, printed
+    assert printed.count("step 2/2") == 1
+    xr.testing.assert_identical(load(), load("alone"))
 
 
 def test_a_run_writes_only_what_it_is_asked_for(small):

@@ -93,7 +93,7 @@ def test_spellings_of_a_namelist(namelist, respell):
         lambda text: text.replace("n_split: 10", "N_SPLIT:\t010\t# not octal"),
         lambda text: "\ufeff---\n" + text.replace("\n", "\r\n"),
         lambda text: text.replace("  qs_mlt: 0.000002\n", "") + "physics_config: {qs_mlt: 2.0e-6}",
-        lambda text: text + "initialization: baroclinic\nphysics_config:\nstencil_config: {}\n",
+        lambda text: text + "initialization: BAROCLINIC\nphysics_config:\nstencil_config: {}\n",
     ],
 )
 def test_spellings_of_yaml(respell):
@@ -171,6 +171,8 @@ def test_paces_keys_are_mapped(caplog):
     assert config.has_microphysics
     assert config.tracer_names == (*WATER, "cld_amt")
     assert config_from_dict(pace, ["backend=simd:cpu"]).backend == "simd:cpu"
+    nested = ["stencil_config.compilation_config.backend=numpy"]
+    assert config_from_dict(pace | {"backend": "simd:cpu"}, nested).backend == "numpy"
     for switch, mixing in (("dycore_only", 600), ("disable_step_physics", 0)):
         config = config_from_dict(pace | {switch: True})
         assert (config.has_microphysics, config.dycore_config.fv_sg_adj) == (False, mixing)

@@ -51,7 +51,10 @@ def test_restarts_at_steps_and_intervals_have_their_times_and_finish_the_run(sma
     outpace("run", small, "minutes=75", SAVE, *restarts)
     times = {folder.name: time_of(folder)[11:16] for folder in Path().glob("RESTART*")}
     assert times == {
-        **{"RESTART_0": "00:15", "RESTART_1": "00:30", "RESTART_3": "01:00", "RESTART": "01:15"}
+        "RESTART_0": "00:15",
+        "RESTART_1": "00:30",
+        "RESTART_3": "01:00",
+        "RESTART": "01:15",
     }
     Path("again").mkdir()
     shutil.move("RESTART_1", "moved")
@@ -104,7 +107,8 @@ def test_what_a_restart_lacks_is_made_up_as_in_the_fortran(moist_case):
     assert "INPUT has no dust" in printed
     after = read_restart("RESTART")
     assert (after["dust"] == 2e-3).all()
-    assert not after["w"].any() and not after["phis"].any()
+    assert not after["w"].any()
+    assert not after["phis"].any()
     np.testing.assert_allclose(after["delz"], before["delz"], rtol=0.01)
 
 

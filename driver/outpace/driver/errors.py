@@ -32,7 +32,7 @@ class RunError(Failure):
 
 def suggestion(word: str, valid: Iterable[str]) -> str:
     """A clause that offers the valid word nearest to `word`, or nothing if none is near."""
-    by_lower_case = {choice.lower(): choice for choice in valid}
+    by_lower_case = {choice.lower(): choice for choice in valid if choice != word}
     near = difflib.get_close_matches(word.lower(), by_lower_case, n=1, cutoff=0.55)
     return f"; did you mean {by_lower_case[near[0]]}?" if near else ""
 

@@ -9,6 +9,8 @@ from outpace.driver.text import scalar
 
 Key = tuple[str, ...]
 
+COMMAND_LINE = "command line"
+
 logger = logging.getLogger(__name__)
 
 
@@ -35,6 +37,10 @@ class Draft:
             if key[:length] in self.origins:
                 return ".".join((self.origins[key[:length]], *key[length:]))
         return f"{self.source}: {'.'.join(key)}" if key else self.source
+
+    def is_overridden(self, key: Key) -> bool:
+        """Whether the value at `key` comes from the command line."""
+        return self.place(key).startswith(f"{COMMAND_LINE}: ")
 
     def refuse(self, key: Key, reason: str) -> None:
         """Record a problem with `key`, unless it has one already."""

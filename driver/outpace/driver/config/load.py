@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from outpace.driver.config import namelist, pace
 from outpace.driver.config.consistency import complete
-from outpace.driver.config.draft import Draft, Key
+from outpace.driver.config.draft import COMMAND_LINE, Draft, Key
 from outpace.driver.config.fortran_options import GROUPS
 from outpace.driver.config.schema import LENGTH_KEYS, Config
 from outpace.driver.config.validation import validate
@@ -16,15 +16,13 @@ from outpace.driver.errors import InputError
 from outpace.driver.restart import layout
 from outpace.driver.text import parse_yaml, read_text
 
-_COMMAND_LINE = "command line"
-
 
 class _Override(NamedTuple):
     key: Key
     value: Any
 
     def apply(self, draft: Draft, block: Key = ()) -> None:
-        draft.set((*block, *self.key), self.value, f"{_COMMAND_LINE}: {'.'.join(self.key)}")
+        draft.set((*block, *self.key), self.value, f"{COMMAND_LINE}: {'.'.join(self.key)}")
 
 
 def load_config(path: str | os.PathLike[str], overrides: Iterable[str] = ()) -> Config:
@@ -101,7 +99,7 @@ def _parse_overrides(overrides: Iterable[str], problems: list[str]) -> list[_Ove
     for override in overrides:
         name, equals, text = (part.strip() for part in override.partition("="))
         if not equals or not all(name.split(".")):
-            problems.append(f"{_COMMAND_LINE}: {override}: expected KEY=VALUE")
+            problems.append(f"{COMMAND_LINE}: {override}: expected KEY=VALUE")
             continue
         key = tuple(name.split("."))
         is_literal = (
@@ -110,7 +108,7 @@ def _parse_overrides(overrides: Iterable[str], problems: list[str]) -> list[_Ove
         if "," in text and not text.startswith(("[", "{", "'", '"')) and not is_literal:
             text = f"[{text}]"
         try:
-            value = text if is_literal else parse_yaml(text, f"{_COMMAND_LINE}: {name}", problems)
+            value = text if is_literal else parse_yaml(text, f"{COMMAND_LINE}: {name}", problems)
         except InputError as error:
             problems.extend(error.problems)
         else:

@@ -53,6 +53,8 @@ def parse_namelist(text: str, source: str) -> Draft:
     except Exception as error:
         detail = f": {error}" if str(error) else ""
         raise InputError(*entries.problems, f"{source}: not a valid namelist{detail}") from None
+    if not groups:
+        raise InputError(f"{source}: not a configuration: it has no namelist group")
     for group, values in groups.items():
         entries.values[str(group)] = dict(values)
     return entries

@@ -109,11 +109,7 @@ def _normalize_options(draft: Draft, block: str) -> None:
 def _check_agreement(draft: Draft) -> None:
     dynamics, physics = draft.block(DYNAMICS), draft.block(PHYSICS)
     for name in [name for name in dynamics if name in physics and name != "beta"]:
-        overridden = [
-            block
-            for block in (DYNAMICS, PHYSICS)
-            if not draft.place((block, name)).startswith(draft.source)
-        ]
+        overridden = [block for block in (DYNAMICS, PHYSICS) if draft.is_overridden((block, name))]
         if len(overridden) == 1:
             draft.block(PHYSICS if overridden == [DYNAMICS] else DYNAMICS).pop(name)
         elif dynamics[name] != physics[name]:
@@ -128,12 +124,16 @@ def _take_backend(draft: Draft) -> None:
     compilation = draft.block(*_COMPILATION)
     if "backend" in compilation:
         backend = compilation.pop("backend")
-        if "backend" not in draft.values:
-            draft.set(("backend",), backend, draft.place((*_COMPILATION, "backend")))
-    for key in (_COMPILATION, ("stencil_config",), ("comm_config",)):
-        for name in draft.block(*key):
-            draft.refuse((*key, name), f"unknown key{suggestion(name, extra_keys(key))}")
-        del draft.block(*key[:-1])[key[-1]]
+        key = (*_COMPILATION, "backend")
+        is_newer = draft.is_overridden(key) and not draft.is_overridden(("backend",))
+        if "backend" not in draft.values or is_newer:
+            draft.set(("backend",), backend, draft.place(key))
+            if backend == "numpy":
+                draft.notice("stencil_config selects numpy; backend=simd:cpu is many times faster")
+    for block in (_COMPILATION, ("stencil_config",), ("comm_config",)):
+        for name in draft.block(*block):
+            draft.refuse((*block, name), f"unknown key{suggestion(name, extra_keys(block))}")
+        del draft.block(*block[:-1])[block[-1]]
 
 
 def _sort_options(draft: Draft) -> None:

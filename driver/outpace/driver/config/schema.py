@@ -31,6 +31,11 @@ def _number(value: Any) -> Any:
     return int(value) if isinstance(value, str) and value.strip().isdecimal() else value
 
 
+def _lower_case(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+AnyCase = BeforeValidator(_lower_case)
 LocalPath = Annotated[Path, BeforeValidator(_path)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Count = Annotated[int, Field(ge=1)]
@@ -48,9 +53,11 @@ class Tracer(Block):
     """A tracer, with the values that it takes if a restart lacks it."""
 
     name: str = Field(pattern=r"^[a-z][a-z0-9_]*$")
-    surface_value: float = Field(0.0, description="The value everywhere, without `top_value`")
+    surface_value: float = Field(
+        default=0.0, description="The value everywhere, without `top_value`"
+    )
     top_value: float | None = Field(
-        None, description="As in FMS: from `surface_value` in layer 1 geometrically to this"
+        default=None, description="As in FMS: from `surface_value` in layer 1 geometrically to this"
     )
 
 
@@ -61,20 +68,26 @@ def _tracer(value: Any) -> Any:
 class InitialState(Block):
     """The details of `Initialization`."""
 
-    path: LocalPath = Field(Path("."), description="The folder of a restart")
+    path: LocalPath = Field(default=Path("."), description="The folder of a restart")
     start_time: Annotated[str, BeforeValidator(str)] | None = Field(
-        None, description="2000-01-01 unless a restart holds its own time"
+        default=None, description="2000-01-01 unless a restart holds its own time"
     )
-    calendar: Calendar = Field("proleptic_gregorian", description="Unless a restart names its own")
-    perturbed: bool = Field(True, description="Start the wave; if false, the jet stays steady")
-    mountain: bool = Field(True, description="Keep the terrain of a restart")
-    make_nh: bool = Field(False, description="Start from w = 0 and hydrostatic layer heights")
+    calendar: Annotated[Calendar, AnyCase] = Field(
+        default="proleptic_gregorian", description="Unless a restart names its own"
+    )
+    perturbed: bool = Field(
+        default=True, description="Start the wave; if false, the jet stays steady"
+    )
+    mountain: bool = Field(default=True, description="Keep the terrain of a restart")
+    make_nh: bool = Field(
+        default=False, description="Start from w = 0 and hydrostatic layer heights"
+    )
 
 
 class Initialization(Block):
     """The state at the start."""
 
-    type: Literal["baroclinic", "restart", "fortran_restart"] = "baroclinic"
+    type: Annotated[Literal["baroclinic", "restart", "fortran_restart"], AnyCase] = "baroclinic"
     config: InitialState = InitialState()
 
     @property
@@ -86,16 +99,20 @@ class Initialization(Block):
 class GridDetails(Block):
     """The details of `GridConfig`."""
 
-    shift_fac: float = Field(18.0, ge=0.0, description="Turn the cube west by 180 / this degrees")
-    npz_type: str = Field("", description="The variant of the built-in levels")
-    eta_file: LocalPath | None = Field(None, description="Take ak and bk from this file")
-    restart_path: LocalPath | None = Field(None, description="Take ak and bk from this restart")
+    shift_fac: float = Field(
+        default=18.0, ge=0.0, description="Turn the cube west by 180 / this degrees"
+    )
+    npz_type: str = Field(default="", description="The variant of the built-in levels")
+    eta_file: LocalPath | None = Field(default=None, description="Take ak and bk from this file")
+    restart_path: LocalPath | None = Field(
+        default=None, description="Take ak and bk from this restart"
+    )
 
 
 class GridConfig(Block):
     """The grid. A restart in FV3's format brings its own levels."""
 
-    type: Literal["generated"] = "generated"
+    type: Annotated[Literal["generated"], AnyCase] = "generated"
     config: GridDetails = GridDetails()
 
 
@@ -109,26 +126,28 @@ class LevelSelection(Block):
 class DiagnosticsConfig(Block):
     """Output in Pace's layout."""
 
-    path: LocalPath | None = Field(None, description="A folder; without it there is no output")
-    output_format: Literal["zarr", "netcdf"] = "zarr"
-    time_chunk_size: Count = Field(1, description="Times in each netCDF file")
+    path: LocalPath | None = Field(
+        default=None, description="A folder; without it there is no output"
+    )
+    output_format: Annotated[Literal["zarr", "netcdf"], AnyCase] = "zarr"
+    time_chunk_size: Count = Field(default=1, description="Times in each netCDF file")
     names: Names = ()
-    derived_names: Names = Field((), description="`column_integrated_<tracer>`")
+    derived_names: Names = Field(default=(), description="`column_integrated_<tracer>`")
     z_select: Annotated[tuple[LevelSelection, ...], BeforeValidator(_listed)] = ()
 
 
 class RestartConfig(Block):
     """When to write restarts."""
 
-    save_restart: bool = Field(False, description="Write `path` at the end")
+    save_restart: bool = Field(default=False, description="Write `path` at the end")
     path: LocalPath = Path("RESTART")
     intermediate_restart: Annotated[tuple[Index, ...], BeforeValidator(_listed)] = Field(
-        (), description="Write `<path>_<n>` after each of these steps n, counted from 0"
+        default=(), description="Write `<path>_<n>` after each of these steps n, counted from 0"
     )
     interval: float | None = Field(
-        None, gt=0.0, description="Also write `<path>_<n>` every so many model seconds"
+        default=None, gt=0.0, description="Also write `<path>_<n>` every so many model seconds"
     )
-    agrid_vel_rst: bool = Field(False, description="Add the eastward and northward wind")
+    agrid_vel_rst: bool = Field(default=False, description="Add the eastward and northward wind")
 
 
 class PerformanceConfig(Block):
@@ -142,7 +161,7 @@ class Config(Block):
     """Everything that defines a run. Build it with `load_config` or `config_from_dict`."""
 
     nx_tile: int = Field(ge=4, le=100_000, description="Cells along a side of the cube")
-    nz: int = Field(32, ge=4, le=10_000, description="Layers")
+    nz: int = Field(default=32, ge=4, le=10_000, description="Layers")
     dt_atmos: float = Field(ge=1.0e-3, le=86400.0, description="The time step (s)")
     years: Annotated[int, Field(ge=0, le=5000)] = 0
     months: Annotated[int, Field(ge=0, le=60000)] = 0
@@ -150,31 +169,36 @@ class Config(Block):
     hours: Length = 0.0
     minutes: Length = 0.0
     seconds: Length = 0.0
-    first_step: Index = Field(0, description="Steps that earlier parts of this run have taken")
+    first_step: Index = Field(
+        default=0, description="Steps that earlier parts of this run have taken"
+    )
 
-    backend: str = "simd:cpu"
+    backend: Annotated[str, AnyCase] = "simd:cpu"
     precision: Annotated[Literal[32, 64], BeforeValidator(_number)] = 64
     threads: Annotated[int, Field(ge=1, le=4096)] | None = Field(
-        None, description="For each process; by default its cores"
+        default=None, description="For each process; by default its cores"
     )
     layout: tuple[Count, Count] | None = Field(
-        None, description="Patches per tile as [y, x]; by default chosen from the process count"
+        default=None,
+        description="Patches per tile as [y, x]; by default chosen from the process count",
     )
-    poison: bool = Field(False, description="Fill scratch with NaN, to test the model itself")
+    poison: bool = Field(
+        default=False, description="Fill scratch with NaN, to test the model itself"
+    )
 
     initialization: Initialization = Initialization()
     grid_config: GridConfig = GridConfig()
     tracers: tuple[Annotated[Tracer, BeforeValidator(_tracer)], ...] = ()
-    dycore_config: DynamicsOptions = DynamicsOptions()
+    dycore_config: DynamicsOptions = DynamicsOptions.model_validate({})
     physics_config: MicrophysicsOptions = MicrophysicsOptions()
 
     diagnostics_config: DiagnosticsConfig = DiagnosticsConfig()
-    output_frequency: Count = Field(1, description="Steps between outputs")
+    output_frequency: Count = Field(default=1, description="Steps between outputs")
     output_initial_state: bool = False
     restart_config: RestartConfig = RestartConfig()
     performance_config: PerformanceConfig = PerformanceConfig()
     safety_check_frequency: Count | None = Field(
-        None, description="Steps between checks that winds and temperature are plausible"
+        default=None, description="Steps between checks that winds and temperature are plausible"
     )
 
     @property

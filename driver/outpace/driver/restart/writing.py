@@ -14,7 +14,7 @@ import netCDF4
 import numpy as np
 
 from outpace.driver.clock import CALENDARS
-from outpace.driver.config.schema import LENGTH_KEYS, Config
+from outpace.driver.config.schema import LENGTH_KEYS
 from outpace.driver.errors import RunError, on_every_rank, writing
 from outpace.driver.model import Model
 from outpace.driver.netcdf import open_to_write
@@ -153,6 +153,7 @@ def _write_small_files(model: Model, staging: Path, folder: Path) -> None:
         "thirty_day_months=1, julian=2, gregorian=3, noleap=4)\n"
         f"{_time_line(start.to_fortran(), 'Model start time:  ')}{now}",
     )
+    resolved = model.config.model_copy(update={"dycore_config": model.core.options})
     manifest = {
         "format_version": layout.FORMAT_VERSION,
         "outpace_version": version("outpace"),
@@ -160,7 +161,7 @@ def _write_small_files(model: Model, staging: Path, folder: Path) -> None:
         "calendar": time.calendar,
         "steps": model.step_number,
         "files": sorted(entry.name for entry in staging.iterdir()),
-        "configuration": model.config.model_dump(
+        "configuration": resolved.model_dump(
             mode="json", exclude={"backend", "precision", "layout", "threads"}
         ),
     }
@@ -175,7 +176,7 @@ def _time_line(numbers: list[int], label: str) -> str:
 
 def _continuation(model: Model, folder: Path) -> dict[str, Any]:
     """The configuration that finishes this run, or after its end runs as long again."""
-    config: Config = model.config
+    config = model.config
     values = config.model_dump(mode="json", exclude={"layout", "threads"})
     values["initialization"] = {
         "type": "restart",
