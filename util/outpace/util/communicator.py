@@ -60,7 +60,8 @@ class Communicator(Generic[AnyPartitioner]):
         self, send_quantity: Quantity | None = None, recv_quantity: Quantity | None = None
     ) -> Quantity:
         """Give each rank its part of the root's quantity, in `recv_quantity` if there is one."""
-        pieces = description = None
+        pieces: np.ndarray | None = None
+        description: Any = None
         if self.rank == ROOT_RANK:
             if send_quantity is None:
                 raise TypeError("the root rank must give send_quantity")
@@ -70,10 +71,10 @@ class Communicator(Generic[AnyPartitioner]):
                 raise NotImplementedError("cannot scatter to subtiles of unequal size")
             pieces = np.array(parts, order="C")
             dims = send_quantity.dims[len(self._leading_dims) :]
-            metadata = replace(send_quantity.metadata, dims=dims, extent=pieces.shape[1:])
-            description = metadata, send_quantity.attrs
+            part = replace(send_quantity.metadata, dims=dims, extent=pieces.shape[1:])
+            description = part, send_quantity.attrs
         metadata, attrs = self.comm.bcast(description, root=ROOT_RANK)
-        piece: np.ndarray = np.empty(metadata.extent, metadata.dtype)
+        piece = np.empty(metadata.extent, metadata.dtype)
         self.comm.Scatter(pieces, piece, root=ROOT_RANK)
         result = _receiver(recv_quantity, metadata, attrs)
         result.view[:] = result.np.asarray(piece)
