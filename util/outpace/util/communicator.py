@@ -89,7 +89,7 @@ class Communicator(Generic[AnyPartitioner]):
             dims=self._leading_dims + send_quantity.dims,
             extent=self.partitioner.global_extent(send_quantity.metadata),
         )
-        piece = np.asarray(to_host(send_quantity.view[:]), order="C")
+        piece: np.ndarray = np.asarray(to_host(send_quantity.view[:]), order="C")
         if self.rank != ROOT_RANK:
             self.comm.Gather(piece, None, root=ROOT_RANK)
             return None
