@@ -49,13 +49,10 @@ def plot_surface(output: Path, picture: Path, index: int = -1) -> None:
     panels = figure.subplots(rows, squeeze=False)[:, 0]
     figure.suptitle(f"C{snapshot.lon.shape[1]}, {snapshot.time}", fontsize=14)
 
-    levels = MaxNLocator(16, steps=[1, 2, 2.5, 4, 5, 10]).tick_values(
-        pressure.min() - 0.01, pressure.max() + 0.01
-    )
-    middle = float(np.clip(np.median(pressure), levels[0] + 1e-6, levels[-1] - 1e-6))
+    levels, middle = _pressure_levels(pressure)
     norm = TwoSlopeNorm(middle, levels[0], max(levels[-1], middle + 0.6 * (middle - levels[0])))
     filled = panels[0].contourf(_LONGITUDES, _LATITUDES, pressure, levels, cmap="RdBu_r", norm=norm)
-    figure.colorbar(filled, ax=panels[0], label="hPa", pad=0.01, aspect=14)
+    figure.colorbar(filled, ax=panels[0], label="hPa", spacing="proportional", pad=0.01, aspect=14)
     lowest = snapshot.fields["ps"].min() / 100.0
     panels[0].set_title(f"Surface pressure (lowest {lowest:.1f} hPa)", loc="left")
     if shaded is not None:
@@ -69,10 +66,8 @@ def plot_surface(output: Path, picture: Path, index: int = -1) -> None:
         )
         figure.colorbar(filled, ax=panels[1], label=units, pad=0.01, aspect=14, format="%g")
         panels[1].set_title(f"{title}, with isobars", loc="left")
-    # An isobar at the background pressure would trace round-off.
-    isobars = [level for level in levels if abs(level - middle) > 0.2 * (levels[1] - levels[0])]
     for panel in panels:
-        panel.contour(_LONGITUDES, _LATITUDES, pressure, isobars, colors="0.2", linewidths=0.4)
+        panel.contour(_LONGITUDES, _LATITUDES, pressure, levels, colors="0.2", linewidths=0.4)
         _frame(panel, south)
     try:
         with writing(picture):
@@ -80,6 +75,16 @@ def plot_surface(output: Path, picture: Path, index: int = -1) -> None:
             figure.savefig(picture, dpi=130)
     except ValueError as error:
         raise InputError(f"{picture}: {error}") from None
+
+
+def _pressure_levels(pressure: np.ndarray) -> tuple[np.ndarray, float]:
+    """Round isobars and the background pressure, at which an isobar would only trace noise."""
+    middle = float(np.median(pressure))
+    locator = MaxNLocator(16, steps=[1, 2, 2.5, 4, 5, 10])
+    levels = np.asarray(locator.tick_values(pressure.min() - 0.01, pressure.max() + 0.01))
+    is_kept = np.abs(levels - middle) > 0.2 * (levels[1] - levels[0])
+    is_kept[[0, -1]] = True
+    return levels[is_kept], middle
 
 
 def _southern_limit(pressure: np.ndarray) -> int:

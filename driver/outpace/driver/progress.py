@@ -8,6 +8,7 @@ from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
+from rich.table import Column
 
 _SECONDS_BETWEEN_LINES = 10.0
 
@@ -22,9 +23,9 @@ class Reporter:
         if bars:
             self._bars = Progress(
                 TextColumn("{task.description:9}"),
-                BarColumn(bar_width=24),
+                BarColumn(),
                 MofNCompleteColumn(),
-                TextColumn("{task.fields[detail]}"),
+                TextColumn("{task.fields[detail]}", table_column=Column(no_wrap=True)),
                 console=Console(stderr=True),
                 auto_refresh=False,  # no thread to disturb OpenMP or the builders' fork
             )
@@ -49,12 +50,9 @@ class Reporter:
         detail = _time_left(elapsed, done, total) if done else "stencils, kept for later runs"
         self._show("compiling", done, total, detail, is_first=done == 0)
 
-    def stepped(self, done: int, total: int, elapsed: float, dt: float, model_time: str) -> None:
-        """Report on the steps of `dt` model seconds that `elapsed` seconds have made."""
-        detail = (
-            f"{model_time}, {elapsed / done:.3g} s/step ({dt * done / elapsed:,.0f}x real time), "
-            f"{_time_left(elapsed, done, total)}"
-        )
+    def stepped(self, done: int, total: int, elapsed: float, model_time: str) -> None:
+        """Report on the steps that `elapsed` seconds have made."""
+        detail = f"{model_time}, {elapsed / done:.3g} s/step, {_time_left(elapsed, done, total)}"
         self._show("step", done, total, detail, is_first=done == 1)
 
     def _show(self, task: str, done: int, total: int, detail: str, *, is_first: bool) -> None:

@@ -99,9 +99,7 @@ class _TimeLoop:
             is_suspect, must_stop = model.space.decomposition.maximum(flags)
             self._after_step(is_suspect)
             elapsed = time.perf_counter() - started
-            self._reporter.stepped(
-                len(step_seconds), total, elapsed, config.dt_atmos, str(model.time)
-            )
+            self._reporter.stepped(len(step_seconds), total, elapsed, str(model.time))
 
         health.check_finite(model)
         restarts = config.restart_config
