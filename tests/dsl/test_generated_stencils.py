@@ -18,10 +18,11 @@ SEEDS = range(int(os.environ.get("OUTPACE_TEST_SEEDS", "12")))
 OUTPUTS = ("out", "wide_out", "count_out", "plane_out", "smooth")
 
 # (cells along a side, layers, domain): rows shorter than a vector, and longer ones with a tail.
+# None grows, since a stencil reads up to three points away.
 SHAPES = (
     (4, MIN_LEVELS, CELLS.grow(x=(0, -1))),
     (7, 5, X_FACES.interfaces),
-    (13, 8, CELLS.grow(x=(1, 0), y=(0, -2)).levels(1, -1)),
+    (13, 8, CELLS.grow(x=(-1, 0), y=(0, -2)).levels(1, -1)),
     (18, 6, CORNERS.levels(2)),
 )
 

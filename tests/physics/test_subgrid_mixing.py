@@ -103,3 +103,19 @@ def test_more_layers_than_there_are_means_all(backend):
     _, all_layers = mix(*columns(backend, noise=1.0))
     _, too_many = mix(*columns(backend, noise=1.0), layers=48)
     np.testing.assert_equal(too_many, all_layers)
+
+
+@pytest.mark.parametrize(
+    ("profile", "mixes"),
+    [
+        ([320.0] * 6 + [260.0] * 6, False),
+        ([330.0] * 6 + [260.0] * 6, True),
+        ([260.0] * 6 + [170.0] * 6, False),
+        ([260.0] * 6 + [160.0] * 6, True),
+    ],
+)
+def test_an_inversion_mixes_only_at_unphysical_temperatures(backend, profile, mixes):
+    space, fields = columns(backend, noise=0.0)
+    fields["temperature"].view[:] = profile
+    before, after = mix(space, fields)
+    assert ((after["temperature"] != before["temperature"]).any(-1) == mixes).all()

@@ -65,3 +65,11 @@ def test_savepoint(case, index, backend, reference_root, pytestconfig):
 def test_case_files_import():
     for error in discover()[1].values():
         raise error
+
+
+def test_every_stored_savepoint_has_a_case(reference_root):
+    stored = {
+        (path.parents[1].name, path.name.removesuffix("-Out.nc"))
+        for path in reference_root.glob("*/savepoints/*-Out.nc")
+    }
+    assert stored | FULL_SET_ONLY == {(case.reference, case.name) for case in discover()[0]}

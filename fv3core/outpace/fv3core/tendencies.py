@@ -156,9 +156,10 @@ class PhysicsUpdate:
             on=CELLS.interfaces,
         )
         if tendencies.wind is not None:
-            advance(state.eastward_wind, tendencies.wind.x, dt, on=CELLS)
-            advance(state.northward_wind, tendencies.wind.y, dt, on=CELLS)
-            self._accelerate(state.x_wind, state.y_wind, *tendencies.wind, dt)
+            eastward, northward = tendencies.wind
+            advance(state.eastward_wind, eastward, dt, on=CELLS)
+            advance(state.northward_wind, northward, dt, on=CELLS)
+            self._accelerate(state.x_wind, state.y_wind, eastward, northward, dt)
 
     def _update_tracers(self, state: State, tendencies: Mapping[str, Array], dt: float) -> None:
         for name, tendency in tendencies.items():

@@ -111,9 +111,9 @@ def mix_upwards(
             exchanged = lost * thickness
 
             energy = heat_capacity(vapor, liquid, frozen) * temperature + kinetic_energy(u, v, w)
-            energy_above = heat_capacity(vapor[0, 0, -1], liquid_above, frozen_above) * temperature[
-                0, 0, -1
-            ] + kinetic_energy(u[0, 0, -1], v[0, 0, -1], w[0, 0, -1])
+            capacity = heat_capacity(vapor[0, 0, -1], liquid_above, frozen_above)
+            kinetic_above = kinetic_energy(u[0, 0, -1], v[0, 0, -1], w[0, 0, -1])
+            energy_above = capacity * temperature[0, 0, -1] + kinetic_above
             work = temperature * ((1.0 - (vapor + liquid + frozen)) * R_DRY + vapor * R_VAPOR)
             work_above = temperature[0, 0, -1] * (
                 (1.0 - (vapor[0, 0, -1] + liquid_above + frozen_above)) * R_DRY
