@@ -126,3 +126,4 @@ def test_the_map_puts_values_where_they_belong(small, to_out):
     lon, lat = np.meshgrid(np.linspace(0, 2 * np.pi, 721), np.linspace(-np.pi / 2, np.pi / 2, 361))
     np.testing.assert_allclose(maps["x"], np.cos(lat) * np.cos(lon - 1.0) + np.sin(lat), atol=0.02)
     np.testing.assert_allclose(maps["ps"], 1.0e5)
+    assert "wrote outpace.png" in outpace("plot", "out")  # a field without any contrast

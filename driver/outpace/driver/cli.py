@@ -3,6 +3,8 @@
 Each command imports what it needs when it runs, so that `--help` and mistakes answer at once.
 """
 
+import atexit
+import gc
 import logging
 import signal
 import sys
@@ -162,6 +164,10 @@ def _report(failure: Failure, prefix: str = "") -> None:
     print("\n".join(f"error: {prefix}{line}" for line in problems), file=sys.stderr, flush=True)
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     """The entry point."""
-    app()
+    # Importing GT4Py makes very many lasting objects. Searching them for cycles again and again,
+    # and once more at exit, would add more than a second to every run.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
+    app(arguments, prog_name="outpace")

@@ -2,7 +2,7 @@
 
 import sys
 
-from outpace.driver.cli import app
+from outpace.driver.cli import main
 
 if __name__ == "__main__":
-    app(["run", *sys.argv[1:]], prog_name="outpace")
+    main(["run", *sys.argv[1:]])
