@@ -63,13 +63,7 @@ def run(
     log_rank: Annotated[int, typer.Option(min=0, help="The MPI rank that reports.")] = 0,
 ) -> None:
     """Run the model, on one process or under mpiexec."""
-    from outpace.util.mpi import LauncherError, world
-
-    try:
-        comm = world()
-    except LauncherError as error:
-        _report(InputError(str(error)))
-        raise typer.Exit(BAD_INPUT) from None
+    comm = _world()
     rank = 0 if comm is None else comm.Get_rank()
     with _reporting(comm, log_level if rank in (0, log_rank) else LogLevel.critical):
         from outpace.driver.config import load_config
@@ -102,6 +96,30 @@ def check(config: ConfigFile, overrides: Overrides = None) -> None:
 
 
 @app.command()
+def bench(
+    config: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[CONFIG]", help="By default, the moist wave at C48 with 79 layers."
+        ),
+    ] = None,
+    overrides: Overrides = None,
+    steps: Annotated[int, typer.Option(min=1, help="Steps in each round.")] = 5,
+    rounds: Annotated[int, typer.Option(min=1, help="The median round is reported.")] = 3,
+    fortran: Annotated[
+        Path | None, typer.Option(help="An FV3 solo executable to time on the same namelist.")
+    ] = None,
+    launcher: Annotated[str, typer.Option(help="What starts the Fortran.")] = "mpirun -n 6",
+) -> None:
+    """Time a step, and show where its time goes. Writes no files."""
+    comm = _world()
+    with _reporting(comm):
+        from outpace.driver.bench.report import benchmark
+
+        benchmark(config, overrides or [], comm, steps, rounds, fortran, launcher)
+
+
+@app.command()
 def plot(
     output: Annotated[Path, typer.Argument(help="The diagnostics_config.path of a run.")],
     to: Annotated[Path, typer.Option(help="The picture: PNG, PDF or SVG.")] = Path("outpace.png"),
@@ -113,6 +131,17 @@ def plot(
 
         plot_surface(output.expanduser(), to.expanduser(), time)
         logging.getLogger(__name__).info("wrote %s", to)
+
+
+def _world() -> Any:
+    """The communicator of the MPI job, or None for a lone process."""
+    from outpace.util.mpi import LauncherError, world
+
+    try:
+        return world()
+    except LauncherError as error:
+        _report(InputError(str(error)))
+        raise typer.Exit(BAD_INPUT) from None
 
 
 class _Lines(logging.Handler):

@@ -13,6 +13,7 @@ from outpace.driver.errors import InputError, on_every_rank
 from outpace.driver.initial_state import set_initial_state
 from outpace.driver.precipitation import Precipitation
 from outpace.dsl import Array, Space, StencilError, find_compiler
+from outpace.dsl.program import Cost
 from outpace.fv3core.dynamical_core import DynamicalCore
 from outpace.fv3core.grid import Grid, cubed_sphere
 from outpace.fv3core.state import State
@@ -89,6 +90,13 @@ class Model:
             self._step()
         self.step_number += 1
 
+    def profile_step(self) -> list[Cost]:
+        """Advance by `dt_atmos`, and say where the time went."""
+        self.compile()
+        costs = self._step.profile()
+        self.step_number += 1
+        return costs
+
     def _build_components(self) -> None:
         config, options = self.config, self.config.dycore_config
         microphysics = None
@@ -145,15 +153,12 @@ def _make_space(config: Config, comm: Any) -> Space:
             "slower; install g++ or clang++, or name a compiler in CXX"
         )
         backend = "numpy"
-    space = Space(
+    return Space(
         decomposition,
         config.nz,
         backend=backend,
         precision=config.precision,
         threads=config.threads,
+        cores=cores_per_rank(comm),
         poison=config.poison,
     )
-    space.cores = cores_per_rank(comm)
-    if config.threads is None:
-        space.threads = min(space.threads, space.cores)
-    return space

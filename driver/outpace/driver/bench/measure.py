@@ -40,7 +40,7 @@ class Component(NamedTuple):
 
 def seconds_per_step(model: Model, steps: int) -> float:
     """The mean over the next steps, on the slowest process."""
-    seconds = _timed(lambda: [model.step() for _ in range(steps)]) / steps
+    seconds = statistics.fmean(_timed(model.step) for _ in range(steps))
     health.check_finite(model)
     return float(model.space.decomposition.maximum(np.array([seconds]))[0])
 

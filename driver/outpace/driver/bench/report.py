@@ -1,6 +1,7 @@
 """Run the benchmark, and print what it finds."""
 
 import statistics
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -8,7 +9,8 @@ from rich.table import Column, Table
 
 from outpace.driver.bench import measure
 from outpace.driver.bench.fortran import FortranModel
-from outpace.driver.config.schema import Config
+from outpace.driver.config import config_from_dict, load_config
+from outpace.driver.errors import InputError, on_every_rank
 from outpace.driver.model import Model
 from outpace.driver.progress import Reporter
 
@@ -21,11 +23,30 @@ DEFAULT_CASE = {
 }
 """The moist baroclinic wave, at the size of the project's own benchmarks."""
 
+_OURS_ALONE = ("backend", "layout", "orchestrate", "precision", "threads")
+
 
 def benchmark(
-    config: Config, comm: Any, steps: int, rounds: int, fortran: FortranModel | None
+    path: Path | None,
+    overrides: list[str],
+    comm: Any,
+    steps: int,
+    rounds: int,
+    executable: Path | None,
+    launcher: str,
 ) -> None:
     """Time `steps` steps `rounds` times, in turn with the Fortran model if there is one."""
+    if path is not None and "=" in path.name and not path.exists():
+        path, overrides = None, [str(path), *overrides]
+    with on_every_rank(comm):
+        config = load_config(path, overrides) if path else config_from_dict(DEFAULT_CASE, overrides)
+        fortran = None
+        if executable is not None:
+            if path is None or comm is not None:
+                raise InputError("--fortran needs a namelist as CONFIG, and a run without mpiexec")
+            if changes := [o for o in overrides if o.split("=")[0].strip() not in _OURS_ALONE]:
+                raise InputError(f"--fortran would not see {changes[0]}; put it in the namelist")
+            fortran = FortranModel(executable, launcher, path, config.dt_atmos)
     model = Model(config, comm)
     space = model.space
     console = Console(highlight=False, quiet=space.decomposition.rank > 0, soft_wrap=True)
