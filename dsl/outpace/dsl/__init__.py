@@ -16,6 +16,7 @@ from outpace.dsl.annotations import (
     Table,
 )
 from outpace.dsl.array import Array
+from outpace.dsl.backends import BACKENDS
 from outpace.dsl.domain import (
     AXES,
     CELLS,
@@ -33,7 +34,7 @@ from outpace.dsl.domain import (
 from outpace.dsl.errors import BuildError, StencilError
 from outpace.dsl.program import Program
 from outpace.dsl.simd.toolchain import find_compiler
-from outpace.dsl.space import BACKENDS, Space
+from outpace.dsl.space import Space
 from outpace.dsl.stencil import stencil
 
 __all__ = [

@@ -4,37 +4,39 @@ from __future__ import annotations
 
 import multiprocessing
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 from outpace.dsl import cache
-from outpace.dsl.variant import Variant
 
 Progress: TypeAlias = Callable[[int, int], object]
 """Told how many stencils have been built, and how many need building."""
 
+Job = TypeVar("Job", bound=Hashable, contravariant=True)
+"""A stencil's variant, or an orchestrated program."""
 
-class Builder(Protocol):
-    def product(self, variant: Variant) -> Path:
-        """Where the built stencil is cached."""
 
-    def make(self, variant: Variant, path: Path) -> None:
+class Builder(Protocol[Job]):
+    def product(self, job: Job, /) -> Path:
+        """Where the built job is cached."""
+
+    def make(self, job: Job, path: Path, /) -> None:
         """Build it into `path`."""
 
 
 # Forked workers find their work here: a definition need not be importable, so it cannot be sent.
-_jobs: list[tuple[Builder, Variant]] = []
+_jobs: list[tuple[Builder[Any], Any]] = []
 
 
 def build(
-    builder: Builder, variants: Iterable[Variant], workers: int, progress: Progress | None = None
+    builder: Builder[Job], jobs: Iterable[Job], workers: int, progress: Progress | None = None
 ) -> None:
-    missing = [v for v in dict.fromkeys(variants) if not builder.product(v).exists()]
+    missing = [job for job in dict.fromkeys(jobs) if not builder.product(job).exists()]
     if not missing:
         return
-    _jobs[:] = [(builder, variant) for variant in missing]
+    _jobs[:] = [(builder, job) for job in missing]
     report = progress or (lambda done, total: None)
     report(0, len(missing))
     # Pass over what other processes are building, and wait for that only when nothing else is left.
@@ -67,9 +69,9 @@ def _attempt_all(workers: int) -> Iterator[tuple[int, bool]]:
 
 
 def _attempt(number: int, wait: bool = False) -> tuple[int, bool]:
-    builder, variant = _jobs[number]
-    product = builder.product(variant)
+    builder, job = _jobs[number]
+    product = builder.product(job)
     with cache.locked(product.with_suffix(".claim"), wait=wait) as mine:
         if mine:
-            cache.ensure(product, lambda path: builder.make(variant, path))
+            cache.ensure(product, lambda path: builder.make(job, path))
     return number, mine

@@ -21,16 +21,14 @@ from outpace.dsl.operations import (
     Repeat,
     StencilCall,
 )
-from outpace.dsl.scratch import Timeline, share
-from outpace.dsl.storage import HALO, MARGIN, NAN_BYTE, Buffer
+from outpace.dsl.placement import REACH, Placement
+from outpace.dsl.storage import NAN_BYTE
 from outpace.dsl.traffic import transfers
 from outpace.dsl.variant import Variant
 from outpace.util.gather import Gather, Points
 
 if TYPE_CHECKING:
     from outpace.dsl.space import Space
-
-_REACH = HALO + MARGIN
 
 
 class EagerExecutor:
@@ -63,25 +61,7 @@ class _Replay:
     def __init__(self, space: Space, operations: Sequence[Operation]) -> None:
         self._space = space
         self._operations = operations
-        timeline = Timeline()
-        self._moments: dict[Operation, int] = {}
-        self._walk(operations, timeline)
-        blocks = share(timeline.lifetimes, lambda b: space.geometry.size(b.kind, b.dtype))
-        self._memory = {buffer: space.pool.block(*block) for buffer, block in blocks.items()}
-        self._births: dict[int, list[np.ndarray]] = {}
-        if space.poison:
-            for buffer, lifetime in timeline.lifetimes.items():
-                self._births.setdefault(lifetime.first, []).append(self._memory[buffer])
-
-    def _walk(self, operations: Sequence[Operation], timeline: Timeline) -> None:
-        for operation in operations:
-            self._moments[operation] = timeline.now
-            if isinstance(operation, Repeat):
-                timeline.open_loop(operation)
-                self._walk(operation.body, timeline)
-                timeline.close_loop()
-            else:
-                timeline.use(operation.buffers)
+        self._placement = Placement(space, operations)
 
     def __call__(self) -> None:
         for operation in self._unrolled(self._operations):
@@ -99,7 +79,7 @@ class _Replay:
 
     def _unrolled(self, operations: Sequence[Operation]) -> Iterator[Leaf]:
         for operation in operations:
-            for memory in self._births.get(self._moments[operation], ()):
+            for memory in self._placement.to_poison(operation):
                 memory[:] = NAN_BYTE
             if isinstance(operation, Repeat):
                 for _ in range(operation.times()):
@@ -112,32 +92,20 @@ class _Replay:
             case StencilCall():
                 self._stencil(operation)
             case GatherCall():
-                _gather(operation.table, self._columns(operation.buffers, operation.levels))
+                _gather(
+                    operation.table, self._placement.columns(operation.buffers, operation.levels)
+                )
             case ExchangeCall():
                 self._exchange(operation)
             case HostCall():
                 operation.callback()
 
-    def _view(self, buffer: Buffer) -> np.ndarray:
-        """Shaped (patch, ...), margins included."""
-        geometry = self._space.geometry
-        memory = self._memory[buffer] if buffer.memory is None else buffer.memory
-        if buffer.kind in (Kind.VOLUME, Kind.SURFACE):
-            return geometry.view(memory, buffer.kind, buffer.dtype, _REACH)
-        plane = (geometry.nx + 1 + 2 * _REACH, geometry.ny + 1 + 2 * _REACH)
-        shape = (geometry.patches, *(plane if buffer.kind is Kind.TABLE else ()), buffer.levels)
-        return np.broadcast_to(memory.view(buffer.dtype), shape)
-
-    def _columns(self, buffers: Sequence[Buffer], levels: range) -> list[np.ndarray]:
-        views = [self._view(buffer) for buffer in buffers]
-        return [v[..., levels.start : levels.stop] if v.ndim == 4 else v[..., None] for v in views]
-
     def _stencil(self, call: StencilCall) -> None:
         footprint, box = call.variant.footprint, call.box
-        corner = (box.i + _REACH, box.j + _REACH, box.k)
+        corner = (box.i + REACH, box.j + REACH, box.k)
         origins = {Kind.SURFACE: corner[:2], Kind.PROFILE: corner[2:]}
         buffers = dict(zip(footprint.fields, call.buffers, strict=True))
-        views = {name: self._view(buffer) for name, buffer in buffers.items()}
+        views = {name: self._placement.view(buffer) for name, buffer in buffers.items()}
         run = partial(
             _load(self._space.executor.product(call.variant)),
             _domain_=box[3:],
@@ -148,7 +116,7 @@ class _Replay:
             run(**{name: view[patch] for name, view in views.items()})
 
     def _exchange(self, call: ExchangeCall) -> None:
-        fields = {t: self._columns(t.buffers, range(t.levels)) for t in call.transfers}
+        fields = {t: self._placement.columns(t.buffers, range(t.levels)) for t in call.transfers}
         mail = None
         if crosses_processes(call):
             mail = Mail(call, self._space.decomposition.comm, self._space.pool)
@@ -164,7 +132,7 @@ class _Replay:
 
 
 def _index(points: Points, chosen: np.ndarray) -> tuple[np.ndarray, ...]:
-    return points.patch[chosen], points.i[chosen] + _REACH, points.j[chosen] + _REACH
+    return points.patch[chosen], points.i[chosen] + REACH, points.j[chosen] + REACH
 
 
 def _read(fields: Sequence[np.ndarray], points: Points) -> np.ndarray:

@@ -31,7 +31,9 @@ class Mail:
         receives, receive_sizes = _lay_out(call, lambda table: table.receives, unit)
         box = pool.shared(
             ("mail", unit, *send_sizes.items(), None, *receive_sizes.items()),
-            lambda: Mailbox(comm, send_sizes, receive_sizes, unit),
+            lambda: Mailbox(
+                comm, send_sizes, receive_sizes, unit, None, pool.device.allocate_message
+            ),
         )
         self.start, self.wait = box.start, box.wait
         self.outgoing = [_parcel(box.outgoing, *entry) for entry in sends]

@@ -15,6 +15,7 @@ from outpace.dsl.operations import (
     StencilCall,
     leaves,
 )
+from outpace.dsl.variant import Variant
 
 if TYPE_CHECKING:
     from outpace.dsl.space import Space
@@ -38,7 +39,7 @@ class Runnable(Protocol):
         """Run once, and give each operation's seconds and memory traffic."""
 
 
-class Executor(Builder, Protocol):
+class Executor(Builder[Variant], Protocol):
     def prepare(self, operations: Sequence[Operation]) -> Runnable:
         """Give scratch its memory, and lay the operations out for running."""
 
@@ -84,6 +85,8 @@ class Program:
         return costs
 
     def _compiled(self) -> Runnable:
+        if self._space.build_only:
+            raise RuntimeError("a Space made with build_only compiles programs, but runs none")
         self.compile()
         assert self._run is not None
         return self._run

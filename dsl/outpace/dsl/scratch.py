@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from outpace.dsl.storage import Buffer, allocate
+from outpace.dsl.devices import Host
+from outpace.dsl.storage import Buffer
 
 T = TypeVar("T")
 
@@ -75,7 +76,8 @@ def share(
 class Pool:
     """What the programs of one Space share, since they run one at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, device: Host) -> None:
+        self.device = device
         self._things: dict[Hashable, Any] = {}
 
     def shared(self, name: Hashable, make: Callable[[], T]) -> T:
@@ -85,4 +87,10 @@ class Pool:
         return found
 
     def block(self, size: int, name: Hashable) -> np.ndarray:
-        return self.shared((size, name), lambda: allocate(size))
+        return self.shared((size, name), lambda: self.device.allocate(size))
+
+    def copy_of(self, values: np.ndarray) -> np.ndarray:
+        """The bytes of a 1D array, where kernels can read them."""
+        memory = self.device.allocate(values.nbytes)
+        memory.view(values.dtype)[:] = values
+        return memory

@@ -11,9 +11,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from outpace.dsl import basic_stencils
+from outpace.dsl import backends, basic_stencils
 from outpace.dsl.annotations import DTYPES, Kind
 from outpace.dsl.array import Array
+from outpace.dsl.devices import Gpu, Host
 from outpace.dsl.domain import CELLS, Axis, Domain, I, Pair
 from outpace.dsl.eager import EagerExecutor
 from outpace.dsl.errors import StencilError
@@ -27,20 +28,23 @@ from outpace.dsl.operations import (
     StencilCall,
     Transfer,
 )
+from outpace.dsl.orchestration.executor import OrchestratedExecutor
 from outpace.dsl.program import Executor, Program
 from outpace.dsl.scratch import Pool
 from outpace.dsl.simd.executor import SimdExecutor
-from outpace.dsl.storage import HALO, NAN_BYTE, Buffer, Geometry, allocate
+from outpace.dsl.stock.columns import ColumnGeometry
+from outpace.dsl.stock.executor import StockExecutor
+from outpace.dsl.storage import HALO, NAN_BYTE, Buffer, Geometry
 from outpace.util.decomposition import Decomposition
 from outpace.util.gather import Gather
 from outpace.util.halo import edge_synchronization, halo_exchange
 from outpace.util.mpi import cores_per_rank
+from outpace.util.quantity import to_host
 
 _EXECUTORS: dict[str, Callable[[Space], Executor]] = {
     "simd:cpu": SimdExecutor,
     "numpy": EagerExecutor,
 }
-BACKENDS = tuple(_EXECUTORS)
 
 Vector: TypeAlias = Pair[Array] | tuple[Array, Array]
 
@@ -51,12 +55,14 @@ class Space:
     Args:
         decomposition: the cube's patches, and which of them this process holds.
         nz: the number of layers.
-        backend: one of `BACKENDS`.
+        backend: one of `BACKENDS`, another name for one (gt:cpu, cuda), or "auto".
         precision: 32 or 64, the bits of a `Real`.
-        threads: for `simd:cpu`. By default OMP_NUM_THREADS, or else one for each core, and no more.
+        threads: for compiled code. By default OMP_NUM_THREADS, or else one a core, and no more.
         cores: how many this process may use, for threads and for building. By default all.
         poison: fill scratch and margins with NaN, so that a stencil that uses them is found out.
         fuse: let `simd:cpu` interleave recorded operations. The bits are the same either way.
+        orchestrate: on a DaCe backend, run recorded programs as SDFGs.
+        build_only: programs will be compiled but not run, so a GPU backend needs no GPU.
     """
 
     def __init__(
@@ -70,13 +76,17 @@ class Space:
         cores: int | None = None,
         poison: bool = False,
         fuse: bool = True,
+        orchestrate: bool = False,
+        build_only: bool = False,
     ) -> None:
-        if backend not in BACKENDS:
-            raise ValueError(f"backend must be one of {', '.join(BACKENDS)}, not {backend!r}")
+        backend = backends.canonical(backend)
+        if orchestrate and not backend.startswith("dace:"):
+            raise ValueError(f"orchestrate needs the backend dace:cpu or dace:gpu, not {backend}")
         if precision not in (32, 64):
             raise ValueError(f"precision must be 32 or 64, not {precision!r}")
         if nz < 1 or (threads is not None and threads < 1):
             raise ValueError(f"nz and threads must be at least 1, not {nz} and {threads}")
+        backends.require(backend, to_run=not build_only)
         self.decomposition = decomposition
         self.nx, self.ny, self.nz = decomposition.nx, decomposition.ny, nz
         self.backend = backend
@@ -86,9 +96,15 @@ class Space:
         self.threads = threads or min(_threads_from_environment() or self.cores, self.cores)
         self.poison = poison
         self.fuse = fuse
-        self.geometry = Geometry(len(decomposition.patches), self.nx, self.ny, nz, poison)
-        self.pool = Pool()
-        self.executor = _EXECUTORS[backend](self)
+        self.orchestrate = orchestrate
+        self.build_only = build_only
+        on_gpu = backend.endswith(":gpu") and not (build_only and backends.missing(backend))
+        self.device = Gpu() if on_gpu else Host()
+        layout = ColumnGeometry if backend == "gt:cpu_kfirst" else Geometry
+        self.geometry = layout(len(decomposition.patches), self.nx, self.ny, nz, poison)
+        self.pool = Pool(self.device)
+        stock = OrchestratedExecutor if orchestrate else StockExecutor
+        self.executor = _EXECUTORS.get(backend, stock)(self)
         self._edge_masks: dict[object, Array] = {}
         self._loops: list[Repeat] = []  # those being recorded; the first is the whole program
         self._recorded_scratch: weakref.WeakSet[Array] = weakref.WeakSet()
@@ -161,7 +177,7 @@ class Space:
     def memory_of(self, buffer: Buffer) -> np.ndarray:
         """The buffer's own bytes, which makes scratch last."""
         if buffer.memory is None:
-            buffer.memory = allocate(self.geometry.size(buffer.kind, buffer.dtype))
+            buffer.memory = self.device.allocate(self.geometry.size(buffer.kind, buffer.dtype))
             if self.poison:
                 buffer.memory[:] = NAN_BYTE
         return buffer.memory
@@ -177,7 +193,7 @@ class Space:
         return np.dtype({"b": bool, "i": np.int32, "u": np.int32}.get(values.dtype.kind, self.real))
 
     def _one_dimensional(self, kind: Kind, values: np.ndarray, dtype: np.dtype) -> Array:
-        buffer = Buffer(kind, dtype, len(values), values.astype(dtype).view(np.uint8))
+        buffer = Buffer(kind, dtype, len(values), self.pool.copy_of(values.astype(dtype)))
         return Array(self, buffer, CELLS.interfaces if len(values) > self.nz else CELLS, "")
 
     # Operations
@@ -211,6 +227,10 @@ class Space:
         for array in arrays:
             self.memory_of(array.buffer)
         self.submit(HostCall(callback, tuple(array.buffer for array in arrays)))
+
+    def level_maxima(self, array: Array) -> np.ndarray:
+        """Each level's largest value in this process, found on the device. For a host call."""
+        return to_host(self.device.wrap(array.view[:]).max(axis=(0, 1, 2)))
 
     def repeat(self, count: int | Callable[[], int]) -> Iterator[None]:
         """Loop `count` times over a body that is the same each time, and is recorded only once."""

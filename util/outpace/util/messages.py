@@ -1,6 +1,6 @@
 """Reusable buffers for one message to and from each neighbouring process."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ class Mailbox:
         comm: the communicator; may be None if there are no messages.
         send_sizes, receive_sizes: the number of elements, by rank.
         timer: takes the times "Irecv", "Isend" and "wait".
+        allocate: makes a buffer from its length and type.
     """
 
     def __init__(
@@ -30,11 +31,12 @@ class Mailbox:
         receive_sizes: Mapping[int, int],
         dtype: DTypeLike,
         timer: Timer | None = None,
+        allocate: Callable[[int, DTypeLike], np.ndarray] = np.zeros,
     ) -> None:
         self._comm = comm
         self._timer = timer or NullTimer()
-        self.outgoing = {rank: np.zeros(size, dtype) for rank, size in send_sizes.items()}
-        self.incoming = {rank: np.zeros(size, dtype) for rank, size in receive_sizes.items()}
+        self.outgoing = {rank: allocate(size, dtype) for rank, size in send_sizes.items()}
+        self.incoming = {rank: allocate(size, dtype) for rank, size in receive_sizes.items()}
         self._requests: list[Any] | None = None
 
     def start(self) -> None:

@@ -147,7 +147,7 @@ class TracerTransport:
         limiting_courant_number(
             *courant, limit, grid.cell_sin, space.level, space.nz // 6 - 1, on=CELLS
         )
-        space.host(lambda: self._plan_substeps(limit.view[:]), limit, self._share)
+        space.host(lambda: self._plan_substeps(space.level_maxima(limit)), limit, self._share)
 
         space.exchange(*tracers, *([thickness] if self._damping else []))
         self._substep(tracers, thickness, mass_flux, courant, first=True)
@@ -158,7 +158,7 @@ class TracerTransport:
 
     def _plan_substeps(self, limit: np.ndarray) -> None:
         """A level that has blown up gets NaN tracers, in place of an endless loop."""
-        peak = np.nan_to_num(limit.max(axis=(0, 1, 2)).astype(np.float64), nan=np.inf)
+        peak = np.nan_to_num(limit.astype(np.float64), nan=np.inf)
         peak = self._space.decomposition.maximum(peak)
         sane = peak < _BLOWN_UP_COURANT
         self._remaining = (1.0 + np.where(sane, peak, 0.0)).astype(int)

@@ -1,0 +1,1 @@
+"""DaCe orchestration: run each stretch of a program that needs no Python as one SDFG."""

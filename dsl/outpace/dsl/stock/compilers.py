@@ -1,0 +1,113 @@
+"""Turn generated code into a shared library, with the C++ compiler or with nvcc."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Protocol
+
+from outpace.dsl import cache as store
+from outpace.dsl.errors import BuildError
+from outpace.dsl.simd.toolchain import toolchain
+
+SOURCES = Path(__file__).parent
+_HEADERS = ("stock/call.hpp", "stock/grid_fields.hpp")
+
+
+class Compiler(Protocol):
+    key: str
+    """Changes whenever the same code would give another library."""
+
+    def library(self, header: str, code: str, include: Path, target: Path) -> str:
+        """Build `code`, which follows a `header` that much code shares. Gives the messages."""
+
+
+def optimization() -> str:
+    level = os.environ.get("OUTPACE_OPTIMIZATION", "3").strip()
+    if level not in ("0", "1", "2", "3"):
+        raise BuildError(f"OUTPACE_OPTIMIZATION must be 0, 1, 2 or 3, not {level!r}")
+    return f"-O{level}"
+
+
+class HostCompiler:
+    """That of simd:cpu, with its flags: the same CPU, and no fused multiply-add."""
+
+    def __init__(self, level: str | None = None) -> None:
+        tools, level = toolchain(), level or optimization()
+        self._command = (
+            *tools.command,
+            *(level, "-fopenmp", "-DNDEBUG", "-fvisibility=hidden"),
+            *("-ftemplate-depth=2048", f"-I{SOURCES}"),
+        )
+        self.key = store.digest(tools.key, level, store.source_digest(*_HEADERS))
+
+    def library(self, header: str, code: str, include: Path, target: Path) -> str:
+        command = (*self._command, f"-isystem{include}")
+        folder = store.directory() / "include" / store.digest(self.key, header, include)
+        shared = store.ensure(folder / "shared.hpp", lambda path: path.write_text(header))
+        store.ensure(
+            folder / "shared.hpp.gch",
+            lambda path: _run([*command, "-x", "c++-header", str(shared), "-o", str(path)]),
+        )
+        source = _keep(code, target, ".cpp")
+        return _run([*command, "-include", str(shared), "-shared", str(source), "-o", str(target)])
+
+
+def find_nvcc() -> str | None:
+    """nvcc in $CUDA_HOME, or else on the path."""
+    home = os.environ.get("CUDA_HOME")
+    return shutil.which("nvcc", path=f"{home}/bin" if home else None)
+
+
+class CudaCompiler:
+    """nvcc, for one architecture such as "90". It needs no GPU."""
+
+    def __init__(self, architecture: str) -> None:
+        nvcc = find_nvcc()
+        if nvcc is None:
+            raise BuildError("the GPU backends need nvcc on the path or in $CUDA_HOME/bin")
+        self._command = (
+            *(nvcc, "-std=c++17", f"-arch=sm_{architecture}", "-fmad=false", "-w", "-DNDEBUG"),
+            *("--expt-relaxed-constexpr", "-ftemplate-depth=2048", "--resource-usage"),
+            *(optimization(), "-Xcompiler=-fPIC,-fvisibility=hidden", "-shared"),
+        )
+        self.key = store.digest(self._command, _version(nvcc), store.source_digest(*_HEADERS))
+
+    def library(self, header: str, code: str, include: Path, target: Path) -> str:
+        if "cudaLaunchCooperativeKernel" in code:
+            raise BuildError(f"{target.name} would need a cooperative launch")
+        source = _keep(header + code, target, ".cu")
+        includes = (f"-I{SOURCES}", f"-isystem={include}")
+        report = _run([*self._command, *includes, str(source), "-o", str(target)])
+        _keep(report, target, ".txt")
+        return report
+
+
+def registers(report: str) -> list[int]:
+    """How many registers a thread of each kernel takes, from the .txt file beside a library."""
+    return [int(count) for count in re.findall(r"Used (\d+) registers", report)]
+
+
+@cache
+def _version(nvcc: str) -> str:
+    return _run([nvcc, "--version"])
+
+
+def _keep(text: str, target: Path, suffix: str) -> Path:
+    """Write beside the place in the cache that `target`, in its temporary folder, will move to."""
+    path = target.parent.parent / target.with_suffix(suffix).name
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def _run(command: Sequence[str]) -> str:
+    finished = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if finished.returncode:
+        raise BuildError(f"{shlex.join(command)} failed:\n{finished.stderr[:4000]}")
+    return finished.stdout + finished.stderr

@@ -1,0 +1,65 @@
+"""Have DaCe write an SDFG as C++ or CUDA, for our own compiler to build without CMake."""
+
+from __future__ import annotations
+
+import importlib.util
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+Block: TypeAlias = tuple[int, int, int]
+"""The threads of a CUDA block along i, j and k."""
+
+# The parts of DaCe's runtime that maps and tasklets use. The rest doubles the time of a build.
+HEADER = """\
+#include <cstdio>
+#include <dace/types.h>
+#include <dace/math.h>
+#include <dace/pyinterop.h>
+#ifdef __CUDACC__
+#include <dace/cuda/cudacommon.cuh>
+#endif
+#include "call.hpp"
+"""
+
+_STATE = re.compile(r"struct \w+_state_t \{.*?\};", re.DOTALL)
+_INCLUDE = re.compile(r'#include (<dace/dace.h>|".*hash.h")')
+
+
+def include_folder() -> Path:
+    found = importlib.util.find_spec("dace")
+    assert found and found.origin
+    return Path(found.origin).parent / "runtime" / "include"
+
+
+@contextmanager
+def settings(block: Block | None = None) -> Iterator[None]:
+    """DaCe's configuration while we make an SDFG and its code."""
+    from dace.config import Config, temporary_config
+
+    with temporary_config():
+        Config.set("compiler", "lineinfo", value="none")
+        Config.set("compiler", "cpu", "openmp_sections", value=False)
+        Config.set("optimizer", "detect_control_flow", value=False)
+        # All work goes to the default stream, in order, and nothing waits until the host must.
+        Config.set("compiler", "cuda", "backend", value="cuda")
+        Config.set("compiler", "cuda", "max_concurrent_streams", value=-1)
+        if block:
+            Config.set("compiler", "cuda", "default_block_size", value=",".join(map(str, block)))
+        yield
+
+
+def translate(sdfg: Any, values: Mapping[str, str]) -> tuple[str, str]:
+    """The SDFG's code, and a statement that runs it on the C++ expressions `values`."""
+    from dace.codegen import codegen
+
+    sdfg.fill_scope_connectors()
+    parts = {part.title: part.clean_code for part in codegen.generate_code(sdfg, validate=False)}
+    code = parts["Frame"]
+    if "CUDA" in parts:
+        code = parts["CUDA"] + _STATE.sub("", code)
+    listed = "".join(f",\n            {values[name]}" for name in sdfg.arglist())
+    call = f"static {sdfg.name}_state_t state;\n        __program_{sdfg.name}(&state{listed});"
+    return _INCLUDE.sub("", code), call
