@@ -82,6 +82,21 @@ def run(
         raise typer.Exit(TERMINATED)
 
 
+@app.command(name="compile")
+def compile_only(config: ConfigFile, overrides: Overrides = None) -> None:
+    """Build all that a run needs into the cache, and take no step. Needs no GPU."""
+    run(config, [*(overrides or ()), "run_mode=Build"])
+
+
+@app.command()
+def info() -> None:
+    """List this machine's compilers, MPI, GPU and cache, and the backends that it can run."""
+    with _reporting():
+        from outpace.driver.info import report
+
+        sys.stdout.write(report())
+
+
 @app.command()
 def check(config: ConfigFile, overrides: Overrides = None) -> None:
     """Check a configuration and its input files, and print it as YAML with every default."""

@@ -12,7 +12,8 @@ from outpace.driver.config.schema import Config
 from outpace.driver.errors import InputError, on_every_rank
 from outpace.driver.initial_state import set_initial_state
 from outpace.driver.precipitation import Precipitation
-from outpace.dsl import Array, Space, StencilError, find_compiler
+from outpace.dsl import Array, BuildError, Space, StencilError, find_compiler
+from outpace.dsl.backends import canonical, require
 from outpace.dsl.program import Cost
 from outpace.fv3core.dynamical_core import DynamicalCore
 from outpace.fv3core.grid import Grid, cubed_sphere
@@ -80,7 +81,9 @@ class Model:
         """Build the stencils that the cache lacks. The first `step` does so if need be."""
         if not self._is_compiled:
             self._step.compile(progress)
-            self._diagnose()
+            self._diagnose.compile()
+            if self.config.run_mode != "Build":
+                self._diagnose()
             self._is_compiled = True
 
     def step(self) -> None:
@@ -147,12 +150,17 @@ def _make_space(config: Config, comm: Any) -> Space:
     except ValueError as error:
         raise InputError(f"layout: {error}").on_all_ranks() from None
     backend = config.backend
-    if backend == "simd:cpu" and decomposition.maximum(np.array([find_compiler() is None]))[0]:
+    if backend == "auto" and decomposition.maximum(np.array([find_compiler() is None]))[0]:
         logger.warning(
             "no C++ compiler was found, so this run uses the numpy backend, which is many times "
             "slower; install g++ or clang++, or name a compiler in CXX"
         )
         backend = "numpy"
+    with on_every_rank(comm):
+        try:
+            require(canonical(backend), to_run=config.run_mode != "Build")
+        except BuildError as error:
+            raise InputError(str(error)) from None
     return Space(
         decomposition,
         config.nz,
@@ -161,4 +169,6 @@ def _make_space(config: Config, comm: Any) -> Space:
         threads=config.threads,
         cores=cores_per_rank(comm),
         poison=config.poison,
+        orchestrate=config.orchestrate,
+        run_mode=config.run_mode,
     )

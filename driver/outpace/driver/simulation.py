@@ -37,11 +37,15 @@ def simulate(
         Whether it reached its end. SIGTERM stops it sooner, with a restart.
     """
     model = Model(config, comm)
-    path = config.diagnostics_config.path
+    is_build = config.run_mode == "Build"
+    path = None if is_build else config.diagnostics_config.path
     diagnostics = None if path is None else Diagnostics(model, path, overwrite=overwrite)
     logger.info("%s", _summary(model))
     with Reporter(bars=bars) as reporter:
         model.compile(reporter.compiled)
+        if is_build:
+            logger.info("everything that this run needs is compiled; no step was taken")
+            return True
         with _termination_request() as terminated:
             loop = _TimeLoop(model, diagnostics, reporter, overwrite)
             return loop.run(terminated)
@@ -51,10 +55,11 @@ def _summary(model: Model) -> str:
     config, space = model.config, model.space
     decomposition, options = space.decomposition, model.core.options
     threads = f" x {space.threads} threads" if space.backend != "numpy" else ""
+    backend = f"{space.backend} orchestrated" if space.orchestrate else space.backend
     return (
         f"C{config.nx_tile} with {config.nz} layers from {model.start_time}: "
         f"{config.steps(model.start_time)} steps of {config.dt_atmos:g} s "
-        f"(k_split {options.k_split}, n_split {options.n_split}); {space.backend}, "
+        f"(k_split {options.k_split}, n_split {options.n_split}); {backend}, "
         f"float{space.precision}, layout {list(decomposition.layout)}, "
         f"{decomposition.ranks} processes{threads}"
     )

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from outpace.dsl.devices import gpu_problem
+import re
+from typing import Literal, TypeAlias, get_args
+
+from outpace.dsl import cache
+from outpace.dsl.devices import Gpu, gpu_problem
 from outpace.dsl.errors import BuildError
-from outpace.dsl.simd.toolchain import find_compiler
+from outpace.dsl.simd.toolchain import find_compiler, toolchain
 from outpace.dsl.stock.compilers import find_nvcc
 
 BACKENDS = (
@@ -18,6 +22,9 @@ BACKENDS = (
 )
 ALIASES = {"gt:cpu": "gt:cpu_ifirst", "cuda": "gt:gpu"}
 AUTOMATIC = "auto"
+
+RunMode: TypeAlias = Literal["BuildAndRun", "Build", "Run"]
+RUN_MODES = get_args(RunMode)
 
 
 def canonical(name: str) -> str:
@@ -48,3 +55,19 @@ def require(backend: str, *, to_run: bool = True) -> None:
         raise BuildError(
             f"the {backend} backend cannot run here: {'; '.join(problems)}. These can: {usable}."
         )
+
+
+def describe_tools() -> dict[str, str]:
+    """The compilers, the GPU and the cache, in a line each."""
+    rows = {"compiler": "none"}
+    if compiler := find_compiler():
+        tools = toolchain()
+        found = re.search(r'__VERSION__ "(.*)"', tools.identity)
+        rows["compiler"] = f"{compiler} {found[1]}" if found else compiler
+        rows["vector width"] = f"{8 * tools.vector_bytes} bits"
+    problem = gpu_problem()
+    return rows | {
+        "nvcc": find_nvcc() or "none",
+        "GPU": f"none: {problem}" if problem else f"compute capability {Gpu().architecture()}",
+        "cache": str(cache.directory()),
+    }

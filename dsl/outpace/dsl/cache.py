@@ -7,12 +7,15 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
 import platformdirs
 
 from outpace.dsl.errors import BuildError
+
+_may_build = ContextVar("may_build", default=True)
 
 
 def directory() -> Path:
@@ -45,10 +48,25 @@ def ensure(path: Path, make: Callable[[Path], object]) -> Path:
 
 
 @contextmanager
+def building(allowed: bool) -> Iterator[None]:
+    """Unless `allowed`, a missing entry is an error."""
+    token = _may_build.set(allowed)
+    try:
+        yield
+    finally:
+        _may_build.reset(token)
+
+
+@contextmanager
 def locked(path: Path, *, wait: bool = True) -> Iterator[bool]:
     """Hold the lock on a cache entry. Gives False if another process has it and `wait` is off."""
     from filelock import FileLock, Timeout
 
+    if not _may_build.get():
+        raise BuildError(
+            f"run_mode is Run, but the cache {directory()} lacks {path.stem}. Build it with "
+            "`outpace compile` on this kind of machine, or set run_mode=BuildAndRun."
+        )
     lock = FileLock(path.parent / "locks" / f"{path.name}.lock", timeout=-1 if wait else 0)
     try:
         (path.parent / "locks").mkdir(parents=True, exist_ok=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from outpace.dsl import cache
 from outpace.dsl.build import Builder, Progress, build
 from outpace.dsl.operations import (
     ExchangeCall,
@@ -61,11 +62,12 @@ class Program:
         if self._run is None:
             space = self._space
             calls = [call for call in leaves(self._operations) if isinstance(call, StencilCall)]
-            build(space.executor, (call.variant for call in calls), space.cores, progress)
-            for leaf in leaves(self._operations):
-                if isinstance(leaf, StencilCall | GatherCall):
-                    leaf.check(space.geometry)
-            self._run = space.executor.prepare(self._operations)
+            with cache.building(space.run_mode != "Run"):
+                build(space.executor, (call.variant for call in calls), space.cores, progress)
+                for leaf in leaves(self._operations):
+                    if isinstance(leaf, StencilCall | GatherCall):
+                        leaf.check(space.geometry)
+                self._run = space.executor.prepare(self._operations)
 
     def __call__(self) -> None:
         self._compiled()()
@@ -85,8 +87,8 @@ class Program:
         return costs
 
     def _compiled(self) -> Runnable:
-        if self._space.build_only:
-            raise RuntimeError("a Space made with build_only compiles programs, but runs none")
+        if self._space.run_mode == "Build":
+            raise RuntimeError("a Space with run_mode Build compiles programs, but runs none")
         self.compile()
         assert self._run is not None
         return self._run

@@ -62,7 +62,8 @@ class Space:
         poison: fill scratch and margins with NaN, so that a stencil that uses them is found out.
         fuse: let `simd:cpu` interleave recorded operations. The bits are the same either way.
         orchestrate: on a DaCe backend, run recorded programs as SDFGs.
-        build_only: programs will be compiled but not run, so a GPU backend needs no GPU.
+        run_mode: with "Build", programs compile but do not run, and a GPU backend needs no GPU.
+            With "Run", a kernel that the cache lacks is an error.
     """
 
     def __init__(
@@ -77,7 +78,7 @@ class Space:
         poison: bool = False,
         fuse: bool = True,
         orchestrate: bool = False,
-        build_only: bool = False,
+        run_mode: backends.RunMode = "BuildAndRun",
     ) -> None:
         backend = backends.canonical(backend)
         if orchestrate and not backend.startswith("dace:"):
@@ -86,7 +87,9 @@ class Space:
             raise ValueError(f"precision must be 32 or 64, not {precision!r}")
         if nz < 1 or (threads is not None and threads < 1):
             raise ValueError(f"nz and threads must be at least 1, not {nz} and {threads}")
-        backends.require(backend, to_run=not build_only)
+        if run_mode not in backends.RUN_MODES:
+            raise ValueError(f"run_mode must be one of {backends.RUN_MODES}, not {run_mode!r}")
+        backends.require(backend, to_run=run_mode != "Build")
         self.decomposition = decomposition
         self.nx, self.ny, self.nz = decomposition.nx, decomposition.ny, nz
         self.backend = backend
@@ -97,8 +100,10 @@ class Space:
         self.poison = poison
         self.fuse = fuse
         self.orchestrate = orchestrate
-        self.build_only = build_only
-        on_gpu = backend.endswith(":gpu") and not (build_only and backends.missing(backend))
+        self.run_mode = run_mode
+        on_gpu = backend.endswith(":gpu") and not (
+            run_mode == "Build" and backends.missing(backend)
+        )
         self.device = Gpu() if on_gpu else Host()
         layout = ColumnGeometry if backend == "gt:cpu_kfirst" else Geometry
         self.geometry = layout(len(decomposition.patches), self.nx, self.ny, nz, poison)

@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from outpace.driver import inputs
+from outpace.driver.config.backend import complete_backend
 from outpace.driver.config.draft import Draft, Key
 from outpace.driver.config.schema import LENGTH_KEYS, Config, Tracer
-from outpace.driver.errors import InputError, suggestion
+from outpace.driver.errors import InputError
 from outpace.driver.names import PACE_TRACERS
 from outpace.driver.output.variables import RESERVED_NAMES, select
 from outpace.driver.restart.reading import contents
 from outpace.driver.restart.sources import Source
-from outpace.dsl import BACKENDS
 from outpace.fv3core.options import CLOUD_FRACTION, WATER_SPECIES
 from outpace.util.decomposition import Decomposition
 
@@ -27,12 +27,7 @@ def complete(config: Config, draft: Draft, *, whole_steps: bool) -> Config:
 
     A check is left out if a key that it needs is already at fault.
     """
-    if config.backend not in BACKENDS:
-        near = suggestion(config.backend, BACKENDS)
-        draft.refuse(
-            ("backend",),
-            f"{config.backend} is not implemented; set backend to {' or '.join(BACKENDS)}{near}",
-        )
+    config = complete_backend(config, draft)
     if config.layout is not None and draft.is_sound("nx_tile"):
         with _blaming(draft, ("layout",)):
             Decomposition(config.nx_tile, config.layout, owned=())

@@ -27,7 +27,6 @@ _COMPILATION = ("stencil_config", "compilation_config")
 FIXED: dict[tuple[str, ...], dict[str, Any]] = {
     (): {"pair_debug": False},
     ("stencil_config",): {"compare_to_numpy": False},
-    _COMPILATION: {"run_mode": "BuildAndRun"},
     ("comm_config",): {"type": "mpi"},
     ("grid_config", "config"): {"stretch_factor": 1.0},
     ("performance_config",): {"collect_cProfile": False, "collect_communication": False},
@@ -56,7 +55,7 @@ HARMLESS: dict[tuple[str, ...], tuple[str, ...]] = {
 _READ: dict[tuple[str, ...], tuple[str, ...]] = {
     (): ("stencil_config", "comm_config", "dycore_only", "disable_step_physics"),
     ("stencil_config",): ("compilation_config",),
-    _COMPILATION: ("backend",),
+    _COMPILATION: ("backend", "run_mode"),
     (DYNAMICS,): (*DYNAMICS_NAMES, *MicrophysicsOptions.model_fields, *DROPPED),
     (PHYSICS,): ("hydrostatic", "nwat", *RENAMED, *DROPPED),
 }
@@ -122,13 +121,12 @@ def _check_agreement(draft: Draft) -> None:
 
 def _take_backend(draft: Draft) -> None:
     compilation = draft.block(*_COMPILATION)
-    if "backend" in compilation:
-        backend = compilation.pop("backend")
-        key = (*_COMPILATION, "backend")
-        is_newer = draft.is_overridden(key) and not draft.is_overridden(("backend",))
-        if "backend" not in draft.values or is_newer:
-            draft.set(("backend",), backend, draft.place(key))
-            if backend == "numpy":
+    for name in [name for name in _READ[_COMPILATION] if name in compilation]:
+        value, key = compilation.pop(name), (*_COMPILATION, name)
+        is_newer = draft.is_overridden(key) and not draft.is_overridden((name,))
+        if name not in draft.values or is_newer:
+            draft.set((name,), value, draft.place(key))
+            if (name, value) == ("backend", "numpy"):
                 draft.notice("stencil_config selects numpy; backend=simd:cpu is many times faster")
     for block in (_COMPILATION, ("stencil_config",), ("comm_config",)):
         for name in draft.block(*block):

@@ -173,7 +173,13 @@ class Config(Block):
         default=0, description="Steps that earlier parts of this run have taken"
     )
 
-    backend: Annotated[str, AnyCase] = "simd:cpu"
+    backend: Annotated[str, AnyCase] = "auto"
+    orchestrate: bool = Field(
+        default=False, description="Run whole steps as SDFGs, on a DaCe backend"
+    )
+    run_mode: Literal["BuildAndRun", "Build", "Run"] = Field(
+        default="BuildAndRun", description="Build only compiles; Run refuses to compile"
+    )
     precision: Annotated[Literal[32, 64], BeforeValidator(_number)] = 64
     threads: Annotated[int, Field(ge=1, le=4096)] | None = Field(
         default=None, description="For each process; by default its cores"

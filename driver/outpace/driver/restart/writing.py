@@ -162,7 +162,8 @@ def _write_small_files(model: Model, staging: Path, folder: Path) -> None:
         "steps": model.step_number,
         "files": sorted(entry.name for entry in staging.iterdir()),
         "configuration": resolved.model_dump(
-            mode="json", exclude={"backend", "precision", "layout", "threads"}
+            mode="json",
+            exclude={"backend", "orchestrate", "run_mode", "precision", "layout", "threads"},
         ),
     }
     write(layout.MANIFEST, json.dumps(manifest, indent=1) + "\n")
@@ -177,7 +178,7 @@ def _time_line(numbers: list[int], label: str) -> str:
 def _continuation(model: Model, folder: Path) -> dict[str, Any]:
     """The configuration that finishes this run, or after its end runs as long again."""
     config = model.config
-    values = config.model_dump(mode="json", exclude={"layout", "threads"})
+    values = config.model_dump(mode="json", exclude={"layout", "threads", "run_mode"})
     values["initialization"] = {
         "type": "restart",
         "config": {
