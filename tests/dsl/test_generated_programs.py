@@ -13,6 +13,7 @@ import pytest
 from gt4py.cartesian.gtscript import BACKWARD, FORWARD, PARALLEL, computation, interval
 
 from outpace.dsl import CELLS, Field, Mask, Space, Surface, stencil
+from outpace.dsl.simd import memory
 from outpace.util.decomposition import Decomposition
 from outpace.util.gather import Gather
 
@@ -262,7 +263,9 @@ def run_twice(steps, space, *, recorded):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_fused_program_gives_the_eager_bits(seed):
+def test_fused_program_gives_the_eager_bits(seed, monkeypatch):
+    if seed % 2:  # go patch by patch, as on a larger grid
+        monkeypatch.setattr(memory, "_TASKS_PER_THREAD", 1)
     size, layout, nz = [(5, (1, 1), 7), (11, (1, 1), 4), (10, (2, 1), 5)][seed % 3]
     decomposition = Decomposition(size, layout)
     steps = Planner(seed, decomposition, nz).block(20, depth=2)

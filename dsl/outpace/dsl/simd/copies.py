@@ -10,7 +10,6 @@ import numpy as np
 from outpace.dsl.mail import Parcel
 from outpace.dsl.operations import ExchangeCall, Transfer
 from outpace.dsl.simd.nodes import Argument, Node, NodeKind, Records
-from outpace.dsl.simd.runs import whole_array
 from outpace.dsl.storage import Buffer
 from outpace.util.gather import Points
 
@@ -23,8 +22,10 @@ _LEVELS_AT_A_TIME = 2
 class Copies:
     """Each method gives one node that works through its transfers level by level."""
 
-    def __init__(self, space: Space, records: Records, address: Callable[[Buffer], int]) -> None:
-        self._space, self._records, self._address = space, records, address
+    def __init__(
+        self, space: Space, records: Records, locate: Callable[[Buffer], Argument]
+    ) -> None:
+        self._space, self._records, self._array = space, records, locate
 
     def local(self, call: ExchangeCall) -> Node:
         return self._parallel(node for t in call.transfers for node in self._local(call, t))
@@ -75,9 +76,6 @@ class Copies:
             else:
                 moves = _moves(rows, offsets[rows], message.sign[rows])
                 yield self._node(call, transfer, moves, letter, self._array(buffer))
-
-    def _array(self, buffer: Buffer) -> Argument:
-        return whole_array(self._space.geometry, buffer, self._address(buffer))
 
     def _offsets(self, points: Points, transfer: Transfer) -> np.ndarray:
         geometry = self._space.geometry

@@ -5,18 +5,17 @@ from __future__ import annotations
 import itertools
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from outpace.dsl.mail import Mail, crosses_processes
 from outpace.dsl.operations import ExchangeCall, HostCall, Leaf, Operation, Repeat, leaves
-from outpace.dsl.scratch import Timeline, share
 from outpace.dsl.simd import library
 from outpace.dsl.simd.copies import Copies
-from outpace.dsl.simd.fusion import Loop, Run, Step, schedule
+from outpace.dsl.simd.fusion import Loop, Series, schedule
+from outpace.dsl.simd.memory import Arrival, Event, ProgramMemory
 from outpace.dsl.simd.nodes import Argument, Node, NodeKind, Records
 from outpace.dsl.simd.runs import RunLayout
 from outpace.dsl.simd.toolchain import Toolchain, toolchain
@@ -48,13 +47,6 @@ class SimdExecutor:
         return Plan(self._space, self._tools, operations)
 
 
-@dataclass(eq=False)
-class _Arrival:
-    """The second half of an exchange between processes: wait, and unpack."""
-
-    call: ExchangeCall
-
-
 class Plan:
     """A program laid out in memory for the runner."""
 
@@ -62,36 +54,18 @@ class Plan:
         self._space = space
         self._runner = library.load_runner(tools)
         self._records = Records()
-        self._copies = Copies(space, self._records, self._address)
         self._is_profiling = False
-        self._steps = steps = schedule(operations, space.fuse)
-
-        timeline = Timeline()
-        self._moments: dict[int, int] = {}
-        self._runs: list[Run] = []
-        self._order: dict[int, list[Step | _Arrival]] = {}
-        self._walk(steps, timeline)
-        # Scratch that one run alone uses never needs to exist whole.
-        run_moments = {self._moments[id(run)] for run in self._runs}
-        shared = {
-            buffer: lifetime
-            for buffer, lifetime in timeline.lifetimes.items()
-            if lifetime.first < lifetime.last or lifetime.first not in run_moments
-        }
-        blocks = share(shared, lambda buffer: space.geometry.size(buffer.kind, buffer.dtype))
-        self._memory = {buffer: space.pool.block(*block) for buffer, block in blocks.items()}
-        self._births: dict[int, list[Buffer]] = defaultdict(list)
-        if space.poison:
-            for buffer, lifetime in shared.items():
-                self._births[lifetime.first].append(buffer)
-        self._layouts = {id(run): RunLayout(space, run, self._is_private) for run in self._runs}
-        self._actions = self._to_actions(self._lower(steps))
+        self._located: dict[Buffer, Argument] = {}
+        self._memory = memory = ProgramMemory(space, schedule(operations, space.fuse))
+        self._copies = Copies(space, self._records, self._locate)
+        self._layouts = {run: RunLayout(space, run, memory.is_private) for run in memory.runs}
+        self._actions = self._to_actions(self._lower(memory.events))
 
     def __call__(self) -> None:
         _perform(self._actions)
 
     def profile(self) -> dict[Leaf, tuple[float, int]]:
-        """Times are averaged over the threads. In a run, an array is booked to its first user."""
+        """Times are averaged over the threads. In a series, its first user pays for an array."""
         for _, clock in self._records.clocks:
             clock[0] = 0
         start, first_tick = time.perf_counter(), self._runner.outpace_ticks()
@@ -104,39 +78,29 @@ class Plan:
         seconds: dict[Leaf, float] = defaultdict(float)
         for operation, clock in self._records.clocks:
             seconds[operation] += int(clock[0]) * tick / self._space.threads
-        traffic = dict(self._traffic(self._steps, 1))
+        traffic = dict(self._traffic(self._memory.events, 1))
         return {operation: (seconds[operation], traffic[operation]) for operation in seconds}
 
-    def _traffic(self, steps: Sequence[Step], times: int) -> Iterator[tuple[Leaf, int]]:
-        for step in steps:
-            if isinstance(step, Loop):
-                yield from self._traffic(step.steps, times * step.repeat.times())
-                continue
-            cached: set[tuple[Buffer, str]] = set()
-            for leaf in leaves(step.operations if isinstance(step, Run) else [step]):
-                moved = transfers(leaf, self._space.geometry)
-                new = {key for key in moved.keys() - cached if not self._is_private(key[0])}
-                yield leaf, times * sum(moved[key] for key in new)
-                cached |= new
+    def _traffic(self, events: Sequence[Event], times: int) -> Iterator[tuple[Leaf, int]]:
+        memory = self._memory
+        for event in events:
+            if isinstance(event, Loop):
+                yield from self._traffic(memory.bodies[event], times * event.repeat.times())
+            elif isinstance(event, ExchangeCall):
+                yield event, times * sum(transfers(event, self._space.geometry).values())
+            elif isinstance(event, Series):
+                cached: set[tuple[Buffer, str]] = set()
+                for leaf in leaves(part for run in event.runs for part in run.operations):
+                    moved = transfers(leaf, self._space.geometry)
+                    new = {key for key in moved.keys() - cached if memory.is_whole(key[0])}
+                    yield leaf, times * sum(moved[key] for key in new)
+                    cached |= new
 
-    def _is_private(self, buffer: Buffer) -> bool:
-        return buffer.memory is None and buffer not in self._memory
-
-    def _walk(self, steps: list[Step], timeline: Timeline) -> None:
-        self._order[id(steps)] = list(_with_arrivals(steps))
-        for step in self._order[id(steps)]:
-            self._moments[id(step)] = timeline.now
-            if isinstance(step, Loop):
-                timeline.open_loop(step.repeat)
-                self._walk(step.steps, timeline)
-                timeline.close_loop()
-            else:
-                timeline.use(_buffers(step))
-                if isinstance(step, Run):
-                    self._runs.append(step)
-
-    def _address(self, buffer: Buffer) -> int:
-        return self._records.keep(self._memory[buffer] if buffer.memory is None else buffer.memory)
+    def _locate(self, buffer: Buffer) -> Argument:
+        if buffer not in self._located:
+            self._records.keep(self._memory.block(buffer))
+            self._located[buffer] = self._memory.locate(buffer)
+        return self._located[buffer]
 
     @cached_property
     def _workspace(self) -> Argument:
@@ -148,29 +112,47 @@ class Plan:
         block = space.pool.block(each * space.threads, "workspace")
         return Argument(self._records.keep(block) + guard, thread=each)
 
-    def _lower(self, steps: list[Step]) -> Iterator[Node | Action]:
-        space, records = self._space, self._records
-        for step in self._order[id(steps)]:
-            for buffer in self._births.get(self._moments[id(step)], ()):
-                memory = records.words(*Argument(self._address(buffer)))
-                details = records.words(memory, self._memory[buffer].nbytes, NAN_BYTE)
-                yield Node(NodeKind.FILL, details=details)
-            if isinstance(step, Run):
-                yield self._layouts[id(step)].node(records, self._workspace, self._address)
-            elif isinstance(step, Loop):
-                yield self._loop(step.repeat, list(self._lower(step.steps)))
-            elif isinstance(step, HostCall):
-                yield step.callback
-            elif isinstance(step, _Arrival):
-                mail = Mail(step.call, space.decomposition.comm, space.pool)
+    def _lower(self, events: Sequence[Event]) -> Iterator[Node | Action]:
+        space, memory = self._space, self._memory
+        for event in events:
+            if isinstance(event, Series):
+                yield from self._series(event)
+                continue
+            yield from self._poison(memory.born_at(event))
+            if isinstance(event, Loop):
+                yield self._loop(event.repeat, list(self._lower(memory.bodies[event])))
+            elif isinstance(event, HostCall):
+                yield event.callback
+            elif isinstance(event, Arrival):
+                mail = Mail(event.call, space.decomposition.comm, space.pool)
                 yield mail.wait
-                yield self._copies.unpack(step.call, mail.incoming)
+                yield self._copies.unpack(event.call, mail.incoming)
             else:
-                if crosses_processes(step):
-                    mail = Mail(step, space.decomposition.comm, space.pool)
-                    yield self._copies.pack(step, mail.outgoing)
+                if crosses_processes(event):
+                    mail = Mail(event, space.decomposition.comm, space.pool)
+                    yield self._copies.pack(event, mail.outgoing)
                     yield mail.start
-                yield self._copies.local(step)
+                yield self._copies.local(event)
+
+    def _series(self, series: Series) -> Iterator[Node]:
+        memory, patches = self._memory, self._space.geometry.patches
+        at_a_time = 1 if memory.by_patch and len(series.runs) > 1 else patches
+        nodes: list[Node] = []
+        for run in series.runs:
+            born = memory.born_at(run)
+            if memory.by_patch:
+                yield from self._poison(filter(memory.is_whole, born))
+                born = [buffer for buffer in born if not memory.is_whole(buffer)]
+            nodes += self._poison(born)
+            layout = self._layouts[run]
+            nodes.append(layout.node(self._records, self._workspace, self._locate, at_a_time))
+        yield Node(NodeKind.EACH_PATCH, 0, patches // at_a_time, nodes)
+
+    def _poison(self, buffers: Iterable[Buffer]) -> Iterator[Node]:
+        for buffer in buffers if self._space.poison else ():
+            block = self._memory.block(buffer)
+            start = self._records.words(*Argument(self._records.keep(block)))
+            yield Node(NodeKind.FILL, details=self._records.words(start, block.nbytes, NAN_BYTE))
 
     def _loop(self, repeat: Repeat, body: list[Node | Action]) -> Node | Action:
         nodes = [part for part in body if isinstance(part, Node)]
@@ -199,23 +181,3 @@ class Plan:
 def _perform(actions: Sequence[Action]) -> None:
     for action in actions:
         action()
-
-
-def _buffers(step: Run | ExchangeCall | HostCall | _Arrival) -> set[Buffer]:
-    if isinstance(step, Run):
-        return {buffer for leaf in leaves(step.operations) for buffer in leaf.buffers}
-    return set((step.call if isinstance(step, _Arrival) else step).buffers)
-
-
-def _with_arrivals(steps: Sequence[Step]) -> Iterator[Step | _Arrival]:
-    """Wait for messages only when the runs that do not need them are done."""
-    pending: _Arrival | None = None
-    for step in steps:
-        if pending and not (isinstance(step, Run) and _buffers(step).isdisjoint(_buffers(pending))):
-            yield pending
-            pending = None
-        yield step
-        if isinstance(step, ExchangeCall) and crosses_processes(step):
-            pending = _Arrival(step)
-    if pending:
-        yield pending

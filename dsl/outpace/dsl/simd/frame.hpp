@@ -14,6 +14,12 @@ struct Argument {
   }
 };
 
+// A row of memory that a later kernel will need: where it is for the first patch and plane or row.
+struct Upcoming {
+  const char* address;
+  Index patch; // stride in bytes
+};
+
 struct Frame {
   // Computes one level of a patch, or one row of it if `by_rows` is set.
   void (*kernel)(const Frame*, Index patch, Index outer, Index thread);
@@ -21,25 +27,20 @@ struct Frame {
   Index row, temporary_row; // strides along j, in elements
   const Argument* arguments;
   const double* scalars;
-  // Rows of memory that later kernels will need, as addresses for the first patch and plane or row.
-  const Index* upcoming;
-  Index upcoming_count, upcoming_per_row, row_bytes, patch_bytes, outer_bytes;
+  const Upcoming* upcoming;
+  Index upcoming_count, upcoming_per_row, row_bytes, outer_bytes;
 };
 
 // Asks for a few upcoming rows before each row of work, so that memory runs beside the arithmetic.
-class Prefetcher {
+struct Prefetcher {
   const Frame* frame;
-  const Index *next, *end;
-  Index offset;
-
-public:
-  Prefetcher(const Frame* f, Index patch, Index outer)
-      : frame(f), next(f->upcoming), end(next + f->upcoming_count),
-        offset(patch * f->patch_bytes + outer * f->outer_bytes) {}
+  Index patch, outer;
+  const Upcoming *next = frame->upcoming, *end = next + frame->upcoming_count;
 
   __attribute__((always_inline)) void advance() {
-    for (Index n = 0; next < end && n < frame->upcoming_per_row; ++n, ++next)
-      for (Index byte = 0; byte < frame->row_bytes; byte += 64)
-        __builtin_prefetch(reinterpret_cast<const char*>(*next + offset + byte), 0, 2);
+    for (Index n = 0; next < end && n < frame->upcoming_per_row; ++n, ++next) {
+      const char* row = next->address + patch * next->patch + outer * frame->outer_bytes;
+      for (Index byte = 0; byte < frame->row_bytes; byte += 64) __builtin_prefetch(row + byte, 0, 2);
+    }
   }
 };

@@ -28,7 +28,7 @@ class Outer(enum.Flag):
     ROWS = enum.auto()
 
 
-@dataclass
+@dataclass(eq=False)
 class Run:
     """Stencils, gathers within patches, and counted loops of them."""
 
@@ -36,7 +36,14 @@ class Run:
     outer: Outer
 
 
-@dataclass
+@dataclass(eq=False)
+class Series:
+    """Runs with no exchange between them, so that a patch can go through all before the next."""
+
+    runs: list[Run]
+
+
+@dataclass(eq=False)
 class Loop:
     """A loop that cannot be part of a run."""
 
@@ -44,7 +51,7 @@ class Loop:
     steps: list[Step]
 
 
-Step: TypeAlias = Run | Loop | ExchangeCall | HostCall
+Step: TypeAlias = Series | Loop | ExchangeCall | HostCall
 
 
 @dataclass
@@ -70,16 +77,31 @@ class _Traffic:
 
 
 def schedule(operations: Sequence[Operation], fuse: bool) -> list[Step]:
-    return list(_steps(operations, fuse))
+    steps: list[Step] = []
+    for step in _steps(operations, fuse):
+        if not isinstance(step, Run):
+            steps.append(step)
+        elif fuse and steps and isinstance(steps[-1], Series):
+            steps[-1].runs.append(step)
+        else:
+            steps.append(Series([step]))
+    return steps
 
 
-def _steps(operations: Sequence[Operation], fuse: bool) -> Iterator[Step]:
+def _steps(operations: Sequence[Operation], fuse: bool) -> Iterator[Run | Step]:
     traffic = [_traffic(operation) for operation in operations]
     live = _live_scratch(operations)
 
     def longest(indices: range) -> int:
         total = _Traffic()
-        return next((n for n, i in enumerate(indices) if not total.add(traffic[i])), len(indices))
+        for count, index in enumerate(indices):
+            # A sweep through a few levels is not worth turning a run of planes into one of rows.
+            spoils = (
+                count and Outer.LEVELS in total.allowed and _is_shallow_sweep(operations[index])
+            )
+            if spoils or not total.add(traffic[index]):
+                return count
+        return len(indices)
 
     start = 0
     while start < len(operations):
@@ -97,7 +119,7 @@ def _steps(operations: Sequence[Operation], fuse: bool) -> Iterator[Step]:
                 # scratch leave the cache.
                 next_end = end + longest(range(end, len(operations)))
                 if next_end > end:
-                    earliest = next_end - longest(range(next_end - 1, start, -1))
+                    earliest = min(end, next_end - longest(range(next_end - 1, start, -1)))
                     end = min(range(end, earliest - 1, -1), key=live.__getitem__)
             total = _Traffic()
             for part in traffic[start:end]:
@@ -105,6 +127,14 @@ def _steps(operations: Sequence[Operation], fuse: bool) -> Iterator[Step]:
             outer = Outer.LEVELS if Outer.LEVELS in total.allowed else Outer.ROWS
             yield Run(operations[start:end], outer)
         start = end
+
+
+def _is_shallow_sweep(operation: Operation) -> bool:
+    return (
+        isinstance(operation, StencilCall)
+        and operation.variant.footprint.sweeps
+        and 2 * operation.box.nk < max(buffer.levels for buffer in operation.buffers)
+    )
 
 
 def _live_scratch(operations: Sequence[Operation]) -> list[int]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import os
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -68,6 +69,9 @@ def load_runner(tools: Toolchain) -> ctypes.CDLL:
         except BuildError:  # Apple's compiler has no OpenMP; it then runs on one thread
             tools.library(SOURCES / "runner.cpp", target)
 
+    # A waiting thread would spin for milliseconds, which is ruinous if another job shares the core.
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "4000")
     folder = store.directory() / _folder(tools, "simd/runner.cpp", "simd/frame.hpp")
     runner = _open(store.ensure(folder / "runner.so", build))
     runner.outpace_run.argtypes = [ctypes.c_void_p, ctypes.c_int, ctypes.c_int]

@@ -18,6 +18,7 @@ class NodeKind(enum.IntEnum):
     GATHER = 3
     COPY = 4
     FILL = 5
+    EACH_PATCH = 6
 
 
 class Argument(NamedTuple):

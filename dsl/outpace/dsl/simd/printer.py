@@ -124,7 +124,7 @@ class _Printer:
         yield "const Index ni = f->ni, nk = f->nk, row = f->row, temporary_row = f->temporary_row;"
         yield "const Index j0 = f->by_rows ? outer : 0, nj = f->by_rows ? 1 : f->nj;"
         yield "const Index k0 = f->by_rows ? 0 : outer, k1 = f->by_rows ? nk : outer + 1;"
-        yield "Prefetcher prefetcher(f, patch, outer);"
+        yield "Prefetcher prefetcher{f, patch, outer};"
         fields = {name: dtype for name, (_, dtype) in self._kernel.fields.items()}
         for number, (name, dtype) in enumerate({**fields, **self._temporaries}.items()):
             yield f"const Argument& a_{name} = f->arguments[{number}];"

@@ -7,11 +7,11 @@
 #include <omp.h>
 #endif
 
-enum Kind : Index { REPEAT, PARALLEL, KERNEL, GATHER, COPY, FILL };
+enum Kind : Index { REPEAT, PARALLEL, KERNEL, GATHER, COPY, FILL, EACH_PATCH };
 
 struct Node {
   Kind kind;
-  Index first, last; // REPEAT: the passes. Others: the levels or rows on which it acts.
+  Index first, last; // REPEAT: the passes. EACH_PATCH: the patches. Others: the levels or rows on which it acts.
   const Node* children;
   Index child_count;
   const void* details;
@@ -122,7 +122,7 @@ void visit_children(const Node& node, Place place, Settings settings) {
   for (Index n = 0; n < node.child_count; ++n) visit(node.children[n], place, settings);
 }
 
-void in_parallel(const Node& node, Settings settings) {
+void in_parallel(const Node& node, Index first_patch, Settings settings) {
   const Parallel& tasks = *static_cast<const Parallel*>(node.details);
   const Index each = node.last - node.first;
 #pragma omp parallel num_threads(settings.threads) if (settings.threads > 1)
@@ -134,7 +134,7 @@ void in_parallel(const Node& node, Settings settings) {
 #endif
 #pragma omp for schedule(guided, tasks.chunk) nowait
     for (Index task = 0; task < tasks.patches * each; ++task)
-      visit_children(node, {task / each, node.first + task % each, thread}, settings);
+      visit_children(node, {first_patch + task / each, node.first + task % each, thread}, settings);
   }
 }
 
@@ -155,7 +155,9 @@ void visit(const Node& node, Place place, Settings settings) {
   if (node.kind == REPEAT) {
     for (Index pass = node.first; pass < node.last; ++pass) visit_children(node, place, settings);
   } else if (node.kind == PARALLEL) {
-    in_parallel(node, settings);
+    in_parallel(node, place.patch, settings);
+  } else if (node.kind == EACH_PATCH) {
+    for (Index patch = node.first; patch < node.last; ++patch) visit_children(node, {patch, 0, 0}, settings);
   } else if (node.kind == FILL) {
     const Fill& fill = *static_cast<const Fill*>(node.details);
     memset(fill.memory->at<char>(0, 0, place.thread), fill.byte, fill.size);

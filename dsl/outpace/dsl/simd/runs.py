@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from outpace.dsl.annotations import Kind
+from outpace.dsl.footprint import Use
 from outpace.dsl.operations import GatherCall, Operation, Repeat, StencilCall, leaves
 from outpace.dsl.scratch import Timeline, share
 from outpace.dsl.simd.fusion import Outer, Run
 from outpace.dsl.simd.library import Needs, load_kernel
 from outpace.dsl.simd.nodes import Argument, Node, NodeKind, Records
-from outpace.dsl.simd.prefetch import Fetcher, assign
+from outpace.dsl.simd.prefetch import NO_ROWS, Fetcher, assign
 from outpace.dsl.storage import CACHE_LINE, HALO, MARGIN, NAN_BYTE, Buffer, Geometry, round_up
 from outpace.util.gather import Gather
 
@@ -94,44 +95,63 @@ class RunLayout:
         row = round_up(points + (lanes if west else 0), lanes)
         return row, (1 if self._by_rows else call.box.nj) + south + north
 
-    def node(self, records: Records, workspace: Argument, address: Callable[[Buffer], int]) -> Node:
-        self._records, self._workspace, self._address = records, workspace, address
-        self._upcoming = self._prefetches()
+    def node(
+        self,
+        records: Records,
+        workspace: Argument,
+        locate: Callable[[Buffer], Argument],
+        patches: int,
+    ) -> Node:
+        """`locate` finds the first point of an array; the node works on `patches` at a time."""
+        self._records, self._workspace, self._locate = records, workspace, locate
         ranges = [self._range(leaf) for leaf in leaves(self._run.operations)]
+        tasks = range(
+            min((r.start for r in ranges), default=0), max((r.stop for r in ranges), default=0)
+        )
+        self._upcoming = self._prefetches(len(tasks))
         return Node(
             NodeKind.PARALLEL,
-            min((r.start for r in ranges), default=0),
-            max((r.stop for r in ranges), default=0),
+            tasks.start,
+            tasks.stop,
             list(self._nodes(self._run.operations)),
-            records.words(self._geometry.patches, _ROWS_AT_A_TIME if self._by_rows else 1),
+            records.words(patches, _ROWS_AT_A_TIME if self._by_rows else 1),
         )
 
-    def _prefetches(self) -> dict[StencilCall, np.ndarray]:
-        calls = [leaf for leaf in leaves(self._run.operations) if isinstance(leaf, StencilCall)]
-        seen: set[Buffer] = set()
+    def _prefetches(self, tasks: int) -> dict[StencilCall, np.ndarray]:
+        """Kernels that act on few of the `tasks` of a patch, as in the sponge, take no part."""
+        calls = [
+            leaf
+            for leaf in leaves(self._run.operations)
+            if isinstance(leaf, StencilCall) and 2 * len(self._range(leaf)) > tasks
+        ]
+        seen: set[Buffer] = set(self._offsets)
         fetchers = []
         for call in calls:
-            box, rows = call.box, [np.empty(0, np.int64)]
+            rows = [NO_ROWS]
             for name, use in call.variant.footprint.fields.items():
                 buffer = call.arguments[name]
-                is_whole = buffer.kind is Kind.VOLUME and buffer not in self._offsets
-                if is_whole and buffer.dtype == self._space.real and buffer not in seen:
+                if (buffer.kind, buffer.dtype) == (Kind.VOLUME, self._space.real):
+                    rows += [] if buffer in seen else [self._rows_needed(call, buffer, use)]
                     seen.add(buffer)
-                    if self._by_rows:
-                        j, k = use.extent.north, np.arange(box.k, box.k + box.nk)
-                    else:
-                        j = np.arange(box.j - use.extent.south, box.j + box.nj + use.extent.north)
-                        k = max(use.levels(box.nk).stop - box.nk, 0)
-                    offsets = j * self._geometry.row + k * self._geometry.plane
-                    rows.append(
-                        self._argument(buffer, 0, 0, 0).base + offsets * buffer.dtype.itemsize
-                    )
-            share_of_tasks = len(self._range(call)) / max(
-                map(len, map(self._range, calls[:1] + [call]))
-            )
-            work = self._kernel(call).work * self._rows_in_task(call) * (share_of_tasks > 0.5)
+            work = self._kernel(call).work * self._rows_in_task(call)
             fetchers.append(Fetcher(np.concatenate(rows), work))
         return dict(zip(calls, assign(fetchers, self._task_bytes), strict=True))
+
+    def _rows_needed(self, call: StencilCall, buffer: Buffer, use: Use) -> np.ndarray:
+        """What the first task reads of an array, less what the task before it would have read."""
+        box, geometry, extent = call.box, self._geometry, use.extent
+        if self._by_rows:
+            offsets = (
+                extent.north * geometry.row + np.arange(box.k, box.k + box.nk) * geometry.plane
+            )
+        else:
+            rows = np.arange(box.j - extent.south, box.j + box.nj + extent.north)
+            offsets = (
+                rows * geometry.row + max(use.levels(box.nk).stop - box.nk, 0) * geometry.plane
+            )
+        array = self._argument(buffer, 0, 0, 0)
+        addresses = array.base + offsets * buffer.dtype.itemsize
+        return np.column_stack((addresses, np.full_like(addresses, array.patch)))
 
     def _rows_in_task(self, call: StencilCall) -> int:
         return call.box.nk if self._by_rows else call.box.nj
@@ -172,10 +192,11 @@ class RunLayout:
     def _argument(self, buffer: Buffer, i: int, j: int, k: int) -> Argument:
         """An array, seen from the point (i, j, k) of each patch."""
         geometry, itemsize = self._geometry, buffer.dtype.itemsize
-        if buffer.kind in (Kind.PROFILE, Kind.TABLE):
-            found = Argument(self._address(buffer) + k * itemsize, level=1)
-        elif buffer not in self._offsets:
-            found = whole_array(geometry, buffer, self._address(buffer), i, j, k)
+        if buffer not in self._offsets:
+            first = self._locate(buffer)
+            along_i = buffer.kind in (Kind.VOLUME, Kind.SURFACE)
+            offset = (i * along_i + k * first.level) * itemsize + j * first.row
+            found = first._replace(base=first.base + offset)
         elif self._by_rows:
             level = geometry.row if buffer.kind is Kind.VOLUME else 0
             found = self._in_workspace(buffer, (_LEAD + i + k * level) * itemsize, level)
@@ -195,7 +216,9 @@ class RunLayout:
             self._in_workspace(buffer, origin, row * rows * self._by_rows, box.nk - 1)
             for buffer in self._own[call]
         ]
-        upcoming = self._upcoming[call] + self._range(call).start * self._task_bytes
+        upcoming = self._upcoming.get(call, NO_ROWS) + np.array(
+            [self._range(call).start * self._task_bytes, 0]
+        )
         itemsize = self._space.real.itemsize
         scalars = np.array([call.scalars[n] for n in call.variant.footprint.scalars], np.float64)
         return records.words(
@@ -210,7 +233,6 @@ class RunLayout:
             len(upcoming),
             -(-len(upcoming) // (self._rows_in_task(call) * max(needs.stages, 1))),
             self._geometry.row * itemsize,
-            self._geometry.patch_stride(Kind.VOLUME) * itemsize,
             self._task_bytes,
         )
 
@@ -226,19 +248,6 @@ class RunLayout:
             records.words(*(self._argument(buffer, 0, 0, 0) for buffer in call.buffers)),
             records.words(*self._in_workspace(self._own[call][0], 0)),
         )
-
-
-def whole_array(
-    geometry: Geometry, buffer: Buffer, address: int, i: int = 0, j: int = 0, k: int = 0
-) -> Argument:
-    itemsize = buffer.dtype.itemsize
-    level = geometry.plane if buffer.kind is Kind.VOLUME else 0
-    return Argument(
-        address + (geometry.guard + i + j * geometry.row + k * level) * itemsize,
-        patch=geometry.patch_stride(buffer.kind) * itemsize,
-        row=geometry.row * itemsize,
-        level=level,
-    )
 
 
 def _terms(table: Gather, geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:

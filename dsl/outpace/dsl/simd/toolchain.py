@@ -89,6 +89,9 @@ def _probe(compiler: str, target: str | None) -> Toolchain:
                 raise
         else:
             break
+    if "__x86_64__" in macros and "__clang__" not in macros:
+        # GCC would park pointers in vector registers, and spend vector slots on fetching them.
+        command += ("-mtune-ctrl=^general_regs_sse_spill",)
     return Toolchain(command, "\n".join(sorted(macros.splitlines())))
 
 
