@@ -16,10 +16,14 @@ Block: TypeAlias = tuple[int, int, int]
 HEADER = """\
 #include <cstdio>
 #include <dace/types.h>
+#include <dace/vector.h>
 #include <dace/math.h>
 #include <dace/pyinterop.h>
 #ifdef __CUDACC__
 #include <dace/cuda/cudacommon.cuh>
+#undef DACE_KERNEL_LAUNCH_CHECK
+#define DACE_KERNEL_LAUNCH_CHECK(error, ...) \\
+    if (error) throw std::runtime_error(cudaGetErrorString(error))
 #endif
 #include "call.hpp"
 """
@@ -35,7 +39,7 @@ def include_folder() -> Path:
 
 
 @contextmanager
-def settings(block: Block | None = None) -> Iterator[None]:
+def settings() -> Iterator[None]:
     """DaCe's configuration while we make an SDFG and its code."""
     from dace.config import Config, temporary_config
 
@@ -46,15 +50,17 @@ def settings(block: Block | None = None) -> Iterator[None]:
         # All work goes to the default stream, in order, and nothing waits until the host must.
         Config.set("compiler", "cuda", "backend", value="cuda")
         Config.set("compiler", "cuda", "max_concurrent_streams", value=-1)
-        if block:
-            Config.set("compiler", "cuda", "default_block_size", value=",".join(map(str, block)))
         yield
 
 
-def translate(sdfg: Any, values: Mapping[str, str]) -> tuple[str, str]:
+def translate(sdfg: Any, values: Mapping[str, str], block: Block | None = None) -> tuple[str, str]:
     """The SDFG's code, and a statement that runs it on the C++ expressions `values`."""
+    import dace
     from dace.codegen import codegen
 
+    for node, _ in sdfg.all_nodes_recursive() if block else ():
+        if isinstance(node, dace.nodes.MapEntry):
+            node.map.gpu_block_size = list(block or ())
     sdfg.fill_scope_connectors()
     parts = {part.title: part.clean_code for part in codegen.generate_code(sdfg, validate=False)}
     code = parts["Frame"]

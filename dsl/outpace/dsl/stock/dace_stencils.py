@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from outpace.dsl.annotations import Kind
 from outpace.dsl.stock import dace_code, passes
 from outpace.dsl.stock.dace_code import Block
+from outpace.dsl.stock.dace_schedule import to_sdfg
 from outpace.dsl.stock.entry import C_TYPES, arguments, entry_point
 from outpace.dsl.variant import Variant
 
@@ -26,8 +29,8 @@ def source(variant: Variant, block: Block | None) -> str:
     stencil = passes.prepared(variant)
     stencil.name = "stencil"
     values = arguments(arrays, scalars) | _SYMBOLS
-    with dace_code.settings(block):
-        tree = _loop_tree(stencil, on_gpu=block is not None)
+    with dace_code.settings():
+        tree, add_loops = _declare(stencil, on_gpu=block is not None)
         for name, (kind, _) in arrays.items():
             _share_strides(tree, name, kind)
             if kind in (Kind.VOLUME, Kind.SURFACE):
@@ -39,22 +42,47 @@ def source(variant: Variant, block: Block | None) -> str:
             start = f"static_cast<char*>(arrays[{len(arrays)}]) + {used}"
             values[temporary.name] = f"reinterpret_cast<{ctype}*>({start})"
             used += f" + {_move_to_workspace(tree, temporary.name)}"
-        code, call = dace_code.translate(_to_sdfg(tree, on_gpu=block is not None), values)
+        for name in passes.searched(variant):
+            _drop_padding(tree, passes.in_code(name))
+        add_loops()
+        code, call = dace_code.translate(to_sdfg(tree, on_gpu=block is not None), values, block)
+    # GTScript's floor gives a real number. DaCe's integer would overflow, and change a division.
+    code = code.replace("dace::math::ifloor(", "std::floor(")
     return code + entry_point(call, used)
 
 
-def _loop_tree(stencil: Any, on_gpu: bool) -> Any:
+def _declare(stencil: Any, on_gpu: bool) -> tuple[Any, Callable[[], None]]:
+    """GT4Py's loop tree with the arrays alone, and a function that then adds the loops."""
     import dace
     from gt4py.cartesian.gtc.dace.oir_to_treeir import OIRToTreeIR
 
-    # Its constructor would run the front end again, to learn these three things.
-    lowering = OIRToTreeIR.__new__(OIRToTreeIR)
-    lowering._device_type = dace.DeviceType.GPU if on_gpu else dace.DeviceType.CPU
-    lowering._api_signature = stencil.params
-    lowering._k_bounds = defaultdict(lambda: (0, 0))
-    tree = lowering.visit(stencil)
+    loops = []
+
+    class Lowering(OIRToTreeIR):
+        def __init__(self) -> None:
+            # GT4Py's constructor would run the front end again, to learn these three things.
+            self._device_type = dace.DeviceType.GPU if on_gpu else dace.DeviceType.CPU
+            self._api_signature = stencil.params
+            self._k_bounds: Any = defaultdict(lambda: (0, 0))
+
+        def visit_VerticalLoop(self, node: Any, ctx: Any) -> None:
+            loops.append(partial(super().visit_VerticalLoop, node, ctx))
+
+    def add_loops() -> None:
+        for loop in loops:
+            loop()
+
+    tree = Lowering().visit(stencil)
     tree.symbols = dict.fromkeys(_SYMBOLS, dace.int32)
-    return tree
+    return tree, add_loops
+
+
+def _drop_padding(tree: Any, name: str) -> None:
+    """GT4Py finds the axes of an array with a variable K offset by these exact sizes."""
+    import dace
+
+    sizes = zip(("__I", "__J", "__K"), tree.dimensions[name], strict=True)
+    tree.containers[name].shape = [dace.symbol(size) for size, has_axis in sizes if has_axis]
 
 
 def _share_strides(tree: Any, name: str, kind: Kind) -> None:
@@ -87,56 +115,3 @@ def _move_to_workspace(tree: Any, name: str) -> str:
     for symbol, value in _SYMBOLS.items():
         size = size.replace(symbol, value)
     return size
-
-
-def _to_sdfg(tree: Any, on_gpu: bool) -> Any:
-    from gt4py.cartesian.gtc.dace.treeir_to_stree import TreeIRToScheduleTree
-
-    root = TreeIRToScheduleTree().visit(tree)
-    schedule = _schedule_for_gpu if on_gpu else _schedule_for_cpu
-    _in_order(root, [scope for loop in root.children for scope in schedule(loop)])
-    return root.as_sdfg(validate=False, simplify=False)
-
-
-def _in_order(parent: Any, scopes: list[Any]) -> None:
-    """A state for each. Left in one, DaCe joins them by a copy of a whole array onto itself."""
-    from dace.sdfg.analysis.schedule_tree.treenodes import StateBoundaryNode
-
-    parent.children = [node for scope in scopes for node in (StateBoundaryNode(), scope)][1:]
-    for child in parent.children:
-        child.parent = parent
-
-
-def _schedule_for_cpu(vertical: Any) -> list[Any]:
-    """Threads share the levels if they can, and otherwise the rows."""
-    import dace
-    from dace.sdfg.analysis.schedule_tree.treenodes import MapScope
-
-    if isinstance(vertical, MapScope):
-        for horizontal in vertical.children:
-            horizontal.node.map.schedule = dace.ScheduleType.Sequential
-    _in_order(vertical, vertical.children)
-    return [vertical]
-
-
-def _schedule_for_gpu(vertical: Any) -> list[Any]:
-    """One kernel for each stage, so that none has to wait for all of its blocks."""
-    import dace
-    from dace.sdfg.analysis.schedule_tree.treenodes import ForScope, MapScope
-
-    stages = list(vertical.children)
-    if isinstance(vertical, MapScope):
-        levels = vertical.node.map
-        for stage in stages:
-            points = stage.node.map
-            points.params = [*levels.params, *points.params]
-            points.range = dace.subsets.Range([*levels.range, *points.range])
-        return stages
-    if len(stages) > 1:  # they may depend on each other at every level, so the host sweeps
-        _in_order(vertical, stages)
-        return [vertical]
-    sweep = ForScope(loop=vertical.loop, children=list(stages[0].children), parent=stages[0])
-    for child in sweep.children:
-        child.parent = sweep
-    stages[0].children = [sweep]
-    return stages

@@ -31,6 +31,7 @@ _DACE_SOURCES = (
     "stock/passes.py",
     "stock/entry.py",
     "stock/dace_code.py",
+    "stock/dace_schedule.py",
     "stock/dace_stencils.py",
 )
 _MOVE_SOURCES = ("stock/entry.py", "stock/dace_code.py", "stock/move_kernels.py")

@@ -44,7 +44,7 @@ def source(variant: Variant, target: str) -> str:
 
 
 def _computation(stencil: Any, scalars: Collection[str], target: str) -> str:
-    """GT4Py's code, but with all scalars in one argument: each costs 0.4 s to compile."""
+    """GT4Py's code, but with all scalars in one argument, since each slows the build."""
     from gt4py.cartesian.gtc import common, oir
     from gt4py.cartesian.gtc.gtcpp import gtcpp, gtcpp_codegen, oir_to_gtcpp
 

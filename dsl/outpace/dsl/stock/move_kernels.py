@@ -52,13 +52,14 @@ def _source(
 ) -> str:
     import dace
 
+    block = _BLOCK if on_gpu else None
     storage = dace.StorageType.GPU_Global if on_gpu else dace.StorageType.Default
     schedule = dace.ScheduleType.GPU_Device if on_gpu else dace.ScheduleType.CPU_Multicore
     values = arguments(
         {name: (Kind.TABLE, dtype) for name, dtype in arrays.items()},
         dict.fromkeys(scalars, "int64"),
     )
-    with dace_code.settings(_BLOCK if on_gpu else None):
+    with dace_code.settings():
         sdfg = dace.SDFG("move")
         for name in (*scalars, "size"):
             sdfg.add_symbol(name, dace.int64)
@@ -70,5 +71,5 @@ def _source(
         sdfg.add_state().add_mapped_tasklet(
             "move", ranges, inputs, code, outputs, schedule, external_edges=True, propagate=False
         )
-        generated, call = dace_code.translate(sdfg, values | {"size": "0"})
+        generated, call = dace_code.translate(sdfg, values | {"size": "0"}, block)
     return generated + entry_point(call)

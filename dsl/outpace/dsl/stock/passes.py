@@ -10,7 +10,7 @@ from outpace.dsl import cache
 from outpace.dsl.annotations import Kind
 from outpace.dsl.variant import Variant
 
-LEVEL = "outpace_level"
+_LEVEL = "outpace_level"
 """The profile 0, 1, 2, ... from the top of the domain, which bounds the variable offsets."""
 
 
@@ -35,11 +35,17 @@ def parameters(variant: Variant) -> tuple[dict[str, tuple[Kind, str]], dict[str,
     arrays = {name: (types[name].kind, types[name].dtype) for name in footprint.fields}
     scalars = {name: types[name].dtype for name in footprint.scalars}
     if names:
-        arrays[LEVEL] = Kind.PROFILE, "int32"
-    return arrays, scalars | {bound: "int32" for name in names for bound in bounds(name)}
+        arrays[_LEVEL] = Kind.PROFILE, "int32"
+    scalars |= {bound: "int32" for name in names for bound in _bounds(name)}
+    return {in_code(n): arrays[n] for n in arrays}, {in_code(n): scalars[n] for n in scalars}
 
 
-def bounds(name: str) -> tuple[str, str]:
+def in_code(name: str) -> str:
+    """Generated code has a prefix on every name, so that none is a word of C++ or of SymPy."""
+    return f"v_{name}"
+
+
+def _bounds(name: str) -> tuple[str, str]:
     """The scalars that hold the first and the last level of `name`, from the domain's top."""
     return f"outpace_first_{name}", f"outpace_last_{name}"
 
@@ -57,14 +63,41 @@ def _prepare(variant: Variant, path: Path) -> None:
     )
 
     stencil = variant.oir()
+    names = _bound_offsets(stencil)
+    _prefix_names(stencil)
     for step in (
         vertical_loop_merging.AdjacentLoopMerging,
         horizontal_execution_merging.HorizontalExecutionMerging,
         temporaries.WriteBeforeReadTemporariesToScalars,
     ):
         stencil = step().visit(stencil)
-    names = _bound_offsets(stencil)
+    stencil = temporaries.TemporariesToScalarsBase().visit(stencil, tmps_to_replace=_local(stencil))
     path.write_bytes(pickle.dumps(names) + pickle.dumps(stencil))
+
+
+def _local(stencil: Any) -> set[str]:
+    """The temporaries that one stage alone uses, and at no offset.
+
+    GT4Py's own choice of them includes those that a sweep carries, and then fails.
+    """
+    from gt4py.cartesian.gtc import oir
+
+    stages: dict[str, set[int]] = {temporary.name: set() for temporary in stencil.declarations}
+    for stage in stencil.walk_values().if_isinstance(oir.HorizontalExecution):
+        for access in stage.walk_values().if_isinstance(oir.FieldAccess):
+            if set(access.offset.to_dict().values()) != {0}:
+                stages.pop(access.name, None)
+            elif access.name in stages:
+                stages[access.name].add(id(stage))
+    return {name for name, users in stages.items() if len(users) <= 1}
+
+
+def _prefix_names(stencil: Any) -> None:
+    from gt4py.cartesian.gtc import oir
+
+    named = stencil.walk_values().if_isinstance(oir.Decl, oir.FieldAccess, oir.ScalarAccess)
+    for node in {id(node): node for node in named}.values():
+        node.name = type(node.name)(in_code(node.name))
 
 
 def _bound_offsets(stencil: Any) -> tuple[str, ...]:
@@ -82,7 +115,7 @@ def _bound_offsets(stencil: Any) -> tuple[str, ...]:
     ]
 
     def limited(offset: Any, function: Any, bound: str) -> Any:
-        level = oir.FieldAccess(name=LEVEL, offset=common.CartesianOffset.zero(), dtype=integer)
+        level = oir.FieldAccess(name=_LEVEL, offset=common.CartesianOffset.zero(), dtype=integer)
         limit = oir.ScalarAccess(name=bound, dtype=integer)
         reach = oir.BinaryOp(op=common.ArithmeticOperator.SUB, left=limit, right=level)
         if offset.dtype != integer:
@@ -90,15 +123,13 @@ def _bound_offsets(stencil: Any) -> tuple[str, ...]:
         return oir.NativeFuncCall(func=function, args=[offset, reach])
 
     for access in accesses:
-        first, last = bounds(access.name)
+        first, last = _bounds(access.name)
         offset = limited(access.offset.k, common.NativeFunction.MAX, first)
         access.offset = oir.VariableKOffset(k=limited(offset, common.NativeFunction.MIN, last))
     names = tuple(sorted({str(access.name) for access in accesses}))
     if names:
-        added = [
-            oir.FieldDecl(name=LEVEL, dtype=integer, dimensions=(False, False, True)),
-            *(oir.ScalarDecl(name=b, dtype=integer) for name in names for b in bounds(name)),
+        stencil.params += [
+            oir.FieldDecl(name=_LEVEL, dtype=integer, dimensions=(False, False, True)),
+            *(oir.ScalarDecl(name=b, dtype=integer) for name in names for b in _bounds(name)),
         ]
-        stencil.params.extend(added)
-        stencil.annex.symtable.update({declaration.name: declaration for declaration in added})
     return names

@@ -137,7 +137,7 @@ class Plan:
         origins = []
         for use, buffer in zip(uses.values(), call.buffers, strict=True):
             memory, view = placement.memory(buffer), placement.view(buffer)
-            corner = (0, box.i + REACH, box.j + REACH, box.k)
+            corner: tuple[int, ...] = (0, box.i + REACH, box.j + REACH, box.k)
             corner = (0, box.k) if buffer.kind is Kind.PROFILE else corner[: view.ndim]
             start = sum(index * stride for index, stride in zip(corner, view.strides, strict=True))
             origins.append(view.ctypes.data - memory.ctypes.data + start)
