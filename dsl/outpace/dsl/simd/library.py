@@ -71,7 +71,7 @@ def load_runner(tools: Toolchain) -> ctypes.CDLL:
 
     # A waiting thread would spin for milliseconds, which is ruinous if another job shares the core.
     if "OMP_WAIT_POLICY" not in os.environ:
-        os.environ.setdefault("GOMP_SPINCOUNT", "4000")
+        os.environ.setdefault("GOMP_SPINCOUNT", "15000")
     folder = store.directory() / _folder(tools, "simd/runner.cpp", "simd/frame.hpp")
     runner = _open(store.ensure(folder / "runner.so", build))
     runner.outpace_run.argtypes = [ctypes.c_void_p, ctypes.c_int, ctypes.c_int]

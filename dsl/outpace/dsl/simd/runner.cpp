@@ -28,7 +28,7 @@ struct Term {
   double weight;
 };
 struct Gather {
-  Index is_wide;
+  Index is_wide, field_count;
   const Index* first_term;
   const Term* terms;
   const Argument *fields, *products;
@@ -96,13 +96,15 @@ template <class T> void gather(const Gather& table, Place place) {
   const Term* terms = table.terms + table.first_term[place.patch];
   const Index count = table.first_term[place.patch + 1] - table.first_term[place.patch];
   T* products = plane<T>(*table.products, place);
+  T** fields = static_cast<T**>(__builtin_alloca(table.field_count * sizeof(T*)));
+  for (Index n = 0; n < table.field_count; ++n) fields[n] = plane<T>(table.fields[n], place);
   for (Index n = 0; n < count; ++n)
-    products[n] = T(terms[n].weight) * plane<T>(table.fields[terms[n].source_field], place)[terms[n].source];
+    products[n] = T(terms[n].weight) * fields[terms[n].source_field][terms[n].source];
   T sum = -0.0;
   for (Index n = 0; n < count; ++n) {
     sum += products[n];
     if (terms[n].ends_sum) {
-      plane<T>(table.fields[terms[n].target_field], place)[terms[n].target] = sum;
+      fields[terms[n].target_field][terms[n].target] = sum;
       sum = -0.0;
     }
   }

@@ -243,6 +243,7 @@ class RunLayout:
         records = self._records
         return records.words(
             call.buffers[0].dtype.itemsize == 8,
+            len(call.buffers),
             records.keep(first_term),
             records.keep(terms),
             records.words(*(self._argument(buffer, 0, 0, 0) for buffer in call.buffers)),

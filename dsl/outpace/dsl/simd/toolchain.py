@@ -92,6 +92,9 @@ def _probe(compiler: str, target: str | None) -> Toolchain:
     if "__x86_64__" in macros and "__clang__" not in macros:
         # GCC would park pointers in vector registers, and spend vector slots on fetching them.
         command += ("-mtune-ctrl=^general_regs_sse_spill",)
+        if "__AVX512F__" in macros and "__tune_znver3__" in macros:
+            # This GCC is older than the CPU, and its guess knows no AVX-512: 8 % slower than this.
+            command += ("-mtune=icelake-server", "-funroll-loops")
     return Toolchain(command, "\n".join(sorted(macros.splitlines())))
 
 
