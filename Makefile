@@ -1,11 +1,13 @@
 PYTHON ?= python3
 VENV ?= .venv
 PYTEST_ARGS ?=
+CPU_BACKENDS ?= dace:cpu gt:cpu_ifirst gt:cpu_kfirst
+GPU_BACKENDS ?= dace:gpu gt:gpu
 
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install run test lint
+.PHONY: install run test test-backends test-gpu lint
 
 # Create the virtual environment, with Outpace installed from this checkout.
 install: $(INSTALLED)
@@ -17,6 +19,22 @@ run: install
 
 test: install
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not install" $(PYTEST_ARGS)
+
+# Runs pytest with the arguments $(2) on each backend of $(1), and notes in $$status if any fails.
+on_each = for name in $(1); do $(BIN)/pytest --backend $$name $(2) $(PYTEST_ARGS) || status=1; done
+WHOLE_MODEL := tests/backends/test_whole_model.py
+SAVEPOINTS := tests/savepoints/test_savepoints.py
+
+# Takes hours at first. Kernels are cached as they are built, so it resumes where it was stopped.
+test-backends: install
+	status=0; \
+	$(call on_each,$(CPU_BACKENDS),$(WHOLE_MODEL) $(SAVEPOINTS)); \
+	$(call on_each,$(GPU_BACKENDS),$(WHOLE_MODEL)::test_every_stencil_compiles); \
+	exit $$status
+
+# Needs a GPU, CuPy and nvcc.
+test-gpu: install
+	status=0; $(call on_each,$(GPU_BACKENDS),$(WHOLE_MODEL) $(SAVEPOINTS)); exit $$status
 
 lint: install
 	$(BIN)/ruff check .

@@ -7,10 +7,12 @@ import pytest
 from tests.reference import BUNDLED, existing
 
 BACKENDS = ("numpy", "simd:cpu")
+STOCK_BACKENDS = ("gt:cpu_ifirst", "gt:cpu_kfirst", "dace:cpu", "gt:gpu", "dace:gpu")
 MARKERS = {
     "full_reference": "needs data outside tests/data, so runs only with --data_path",
     "install": "installs into a fresh environment, so needs the package index",
     "mpi": "runs under mpiexec",
+    "stock_backend": "runs only if --backend names a stock backend, or one of those listed",
 }
 
 
@@ -26,7 +28,7 @@ def _layout(text):
 def pytest_addoption(parser):
     add = parser.getgroup("outpace").addoption
     add("--data_path", type=Path, default=BUNDLED, help="reference data (default: tests/data)")
-    add("--backend", choices=BACKENDS, help="test this backend only (default: each)")
+    add("--backend", choices=BACKENDS + STOCK_BACKENDS, help="default: numpy and simd:cpu")
     add("--which_modules", type=_names, help="run only these savepoints, comma-separated")
     add("--skip_modules", type=_names, help="leave out these savepoints, comma-separated")
     add("--layout", type=_layout, help="Y,X: also split savepoints this way, on every backend")
@@ -47,14 +49,21 @@ def _has_full_set(config):
     return config.getoption("data_path").resolve() != BUNDLED.resolve()
 
 
-def _backend_of(item):
-    return item.callspec.params.get("backend") if hasattr(item, "callspec") else None
+def _needs_other_backend(item, chosen):
+    marker = item.get_closest_marker("stock_backend")
+    return marker is not None and chosen not in (marker.args or STOCK_BACKENDS)
+
+
+def pytest_generate_tests(metafunc):
+    """A test that takes `backend` runs on numpy and on simd:cpu, or on that of --backend."""
+    if "backend" in metafunc.fixturenames:
+        chosen = metafunc.config.getoption("backend")
+        metafunc.parametrize("backend", [chosen] if chosen else BACKENDS)
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
-    if chosen := config.getoption("backend"):
-        _deselect(config, items, lambda item: _backend_of(item) in set(BACKENDS) - {chosen})
+    _deselect(config, items, lambda item: _needs_other_backend(item, config.getoption("backend")))
     if not _has_full_set(config):
         _deselect(config, items, lambda item: item.get_closest_marker("full_reference"))
 
@@ -74,9 +83,3 @@ def reference_root(pytestconfig):
 def compat_root(reference_root):
     """Files from Pace and FV3 that lie beside the full set; for `full_reference` tests."""
     return existing(reference_root.parent / "compat")
-
-
-@pytest.fixture(params=BACKENDS)
-def backend(request):
-    """Runs the test once on each backend, or on that of --backend."""
-    return request.param

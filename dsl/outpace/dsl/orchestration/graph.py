@@ -13,6 +13,8 @@ from typing import Any, NamedTuple, TypeAlias
 from outpace.dsl.stock import dace_code
 from outpace.dsl.stock.entry import entry_point
 
+_ANY_SIZE = 1 << 30
+
 HEADER = (
     dace_code.HEADER
     + """
@@ -41,7 +43,7 @@ class Call(NamedTuple):
 
 
 class Region(NamedTuple):
-    """A loop, whose trip count is the `count`th scalar."""
+    """A loop, whose trip count is the scalar at `count_position`."""
 
     count_position: int
     body: tuple[Node, ...]
@@ -79,9 +81,6 @@ def to_sdfg(outline: Outline) -> Any:
     return sdfg
 
 
-_ANY_SIZE = 1 << 30
-
-
 def _array(number: int) -> str:
     return f"array{number}" if number else "calls"
 
@@ -95,9 +94,8 @@ def _chain(region: Any, nodes: Sequence[Node]) -> None:
         if isinstance(node, Region):
             number = node.count_position
             trip = f"trip{number}"
-            block = LoopRegion(
-                f"loop{number}", f"{trip} < count{number}", trip, f"{trip} = 0", f"{trip} += 1"
-            )
+            start, step = f"{trip} = 0", f"{trip} = {trip} + 1"
+            block = LoopRegion(f"loop{number}", f"{trip} < count{number}", trip, start, step)
         else:
             block = SDFGState(f"{node.name}_{node.words.start}")
         region.add_node(block, is_start_block=previous is None)

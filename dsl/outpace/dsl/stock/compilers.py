@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -66,7 +65,7 @@ def find_nvcc() -> str | None:
 
 
 class CudaCompiler:
-    """nvcc, for one architecture such as "90". It needs no GPU."""
+    """nvcc, for one architecture such as "90". Its count of registers is kept in a .txt file."""
 
     def __init__(self, architecture: str) -> None:
         nvcc = find_nvcc()
@@ -87,11 +86,6 @@ class CudaCompiler:
         report = _run([*self._command, *includes, str(source), "-o", str(target)])
         _keep(report, target, ".txt")
         return report
-
-
-def registers(report: str) -> list[int]:
-    """How many registers a thread of each kernel takes, from the .txt file beside a library."""
-    return [int(count) for count in re.findall(r"Used (\d+) registers", report)]
 
 
 @cache

@@ -1,0 +1,24 @@
+"""What can be checked of GPU code without a GPU."""
+
+import re
+
+from outpace.dsl.operations import StencilCall, leaves
+
+REGISTERS_IN_A_BLOCK = 65536
+KERNEL = re.compile(r"entry function '(\w+)'.*?Used (\d+) registers", re.DOTALL)
+
+
+def check_registers(space, program):
+    """Every kernel of a compiled program fits a block, and none is launched cooperatively."""
+    calls = [call for call in leaves(program._operations) if isinstance(call, StencilCall)]
+    libraries = {space.executor.product(call.variant) for call in calls}
+    assert libraries
+    for library in libraries:
+        source = library.with_suffix(".cu").read_text()
+        assert "Cooperative" not in source and "GridBarrier" not in source, library
+        kernels = KERNEL.findall(library.with_suffix(".txt").read_text())
+        assert kernels, library
+        for name, registers in kernels:
+            # GridTools has the threads of a block in the kernel's name, and DaCe in its source.
+            found = re.search(r"wrapperILm(\d+)E", name) or re.search(r"bounds__\((\d+)", source)
+            assert int(registers) * int(found[1]) <= REGISTERS_IN_A_BLOCK, (library, name)
