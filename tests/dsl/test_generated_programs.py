@@ -278,3 +278,21 @@ def test_fused_program_gives_the_eager_bits(seed, monkeypatch):
         for name, values in run_twice(steps, space, recorded=recorded).items():
             message = f"{name}, {recorded=}, {threads=}, {poison=}"
             np.testing.assert_array_equal(values, expected[name], message)
+
+
+def test_a_profile_counts_only_what_leaves_the_cache(backend):
+    space = Space(Decomposition(5), 3, backend=backend)
+    q, plane = space.array(CELLS), space.array(CELLS.surface)
+    mask = space.surface(plane.data > 0)
+
+    def through_scratch():
+        for _ in space.repeat(3):
+            between = space.scratch(CELLS)
+            pointwise(q, q, between, plane, mask, on=CELLS)
+            accumulate(between, between, q, plane, mask, on=CELLS)
+            space.exchange(q)
+
+    costs = space.record(through_scratch).profile()
+    assert [cost.name for cost in costs] == ["pointwise", "accumulate", "exchange"]
+    passes = [cost.traffic / (3 * q.view[:].nbytes) for cost in costs[:2]]
+    assert passes == ([1, 1] if backend == "simd:cpu" else [3, 3])

@@ -9,7 +9,6 @@ from gt4py.cartesian.gtscript import PARALLEL, computation, function, interval
 from outpace.dsl import AXES, CELLS, Array, Domain, Field, Pair, Real, Surface, faces, stencil
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.transport.laplacian import MAX_HALO, Laplacian
-from outpace.fv3core.transport.levels import at_levels_of
 
 
 @function
@@ -97,7 +96,7 @@ class Diffusion:
         for band, potential in self._potentials(q):
             for axis in AXES:
                 terms = (flux[axis], self._grid.diffusion_weight[axis], band.diffusivity)
-                on = at_levels_of(band.cells, faces(axis))
+                on = faces(axis).at_levels_of(band.cells)
                 if mass is None:
                     add_flux(potential, *terms, on=on, axis=axis)
                 else:
@@ -106,13 +105,13 @@ class Diffusion:
     def fluxes(self, q: Array) -> Pair[Array]:
         """The amount of `q` (times m2) that crosses each face in one step, towards higher index."""
         space = self._grid.space
-        flux = Pair(*(space.scratch(at_levels_of(self._cells, faces(axis))) for axis in AXES))
+        flux = Pair(*(space.scratch(faces(axis).at_levels_of(self._cells)) for axis in AXES))
         for cells, axis in itertools.product(self._undamped, AXES):
-            space.fill(flux[axis], 0.0, on=at_levels_of(cells, faces(axis)))
+            space.fill(flux[axis], 0.0, on=faces(axis).at_levels_of(cells))
         for band, potential in self._potentials(q):
             for axis in AXES:
                 weight = self._grid.diffusion_weight[axis]
-                on = at_levels_of(band.cells, faces(axis))
+                on = faces(axis).at_levels_of(band.cells)
                 set_flux(potential, flux[axis], weight, band.diffusivity, on=on, axis=axis)
         return flux
 

@@ -13,7 +13,6 @@ from gt4py.cartesian.gtscript import PARALLEL, computation, interval
 from outpace.dsl import CELLS, CORNERS, Array, Domain, Field, Pair, Real, Surface, stencil
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.grid.metrics import Values
-from outpace.fv3core.transport.levels import at_levels_of
 from outpace.util.constants import N_HALO_DEFAULT
 from outpace.util.decomposition import CubeCorner, Stagger
 from outpace.util.gather import Gather
@@ -159,7 +158,7 @@ class Laplacian:
 
     def apply(self, q: Array, loss: Array, on: Domain, halo: int = 0) -> None:
         """Write the operator's result on the levels of `on`, `halo` points beyond the patch."""
-        domain = at_levels_of(on, self._points)
+        domain = self._points.at_levels_of(on)
         net_outflow(q, loss, *self._terms, on=domain.grow(halo))
         table = self._corner_tables[halo]
         if table.weight.size:
@@ -168,7 +167,7 @@ class Laplacian:
     def power(self, q: Array, times: int, on: Domain, halo: int = 0) -> Array:
         """The operator applied `times` times to `q`, which needs `halo + times` halo points."""
         for remaining in reversed(range(times)):
-            loss = self._space.scratch(at_levels_of(on, self._points))
+            loss = self._space.scratch(self._points.at_levels_of(on))
             self.apply(q, loss, on, halo + remaining)
             q = loss
         return q

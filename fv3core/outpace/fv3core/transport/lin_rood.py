@@ -16,7 +16,6 @@ from outpace.dsl import (
     stencil,
 )
 from outpace.fv3core.grid import Grid
-from outpace.fv3core.transport.levels import at_levels_of
 from outpace.fv3core.transport.ppm import edge_masks, face_mean, scheme_externals
 from outpace.util.constants import N_HALO_DEFAULT
 from outpace.util.corners import scalar_corner_fill
@@ -85,7 +84,7 @@ class Transport:
         """
         space = self._grid.space
         carrier = swept_area if mass_flux is None else mass_flux
-        domains = Pair(*(at_levels_of(on, faces(axis)) for axis in AXES))
+        domains = Pair(*(faces(axis).at_levels_of(on) for axis in AXES))
 
         mean = Pair(*(space.scratch(domain) for domain in domains))
         for axis in AXES:

@@ -27,7 +27,6 @@ from outpace.fv3core.acoustics.d_grid.sponge import MAX_SECOND_ORDER, NEGLIGIBLE
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.transport.laplacian import Laplacian
-from outpace.fv3core.transport.levels import at_levels_of
 
 
 @stencil
@@ -172,7 +171,7 @@ class DivergenceDamping:
                 grid.low_side_sin[other],
                 grid.high_side_sin[other],
                 self._on_edge[other],
-                on=at_levels_of(on, faces(other)).grow_along(axis, 1),
+                on=faces(other).at_levels_of(on).grow_along(axis, 1),
                 other=other,
             )
         second_order_potential(
