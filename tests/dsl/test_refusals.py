@@ -172,7 +172,7 @@ def test_points_outside_the_arrays(space):
 def test_missing_compiler(monkeypatch):
     monkeypatch.setenv("CXX", "no-such-compiler")
     assert find_compiler() is None
-    with pytest.raises(BuildError, match="needs a C\\+\\+ compiler"):
+    with pytest.raises(BuildError, match=r"no C\+\+ compiler was found"):
         Space(Decomposition(4), 3, backend="simd:cpu")
 
 

@@ -80,6 +80,9 @@ def abort(comm: Any, status: int = 1) -> NoReturn:
     if hasattr(comm, "Abort"):
         time.sleep(0.2)  # a launcher drops output that it has not yet forwarded
         comm.Abort(status)
+        # MPICH may return before its launcher strikes, and a normal exit would then enter a
+        # barrier that the other ranks take for one of their own.
+        os._exit(status)
     sys.exit(status)
 
 
