@@ -2,14 +2,17 @@
 
 import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import netCDF4
 import numpy as np
 import pytest
 
-from outpace.driver import Model, RunError, health, load_config
-from outpace.dsl import Program
+from outpace.driver import Model, RunError, config_from_dict, health, load_config, needs
+from outpace.driver.config.backend import BACKEND_NAMES
+from outpace.dsl import Program, backends
 from tests.driver.cases import COMMAND, SMALL, outpace
 from tests.mpi.launch import mpiexec
 
@@ -85,6 +88,30 @@ def test_all_problems_come_at_once(refusal):
         ("diagnostics_config.path=small.yaml/out", "small.yaml is a file, not a folder"),
         ("restart_config.path=.", "cannot be replaced as a whole"),
         ("restart_config.interval=1000", "interval: 1000 s is not a multiple"),
+        ("nx_tile=20000", "nx_tile: C20000 with 12 layers needs about"),
+        ("initialization.type=predefined", "give it your state with set_state"),
+        ("performance_config.collect_cProfile=true", "outpace bench shows"),
+        ("comm_config={type: null_comm, config: {rank: 6}}", "there is no rank 6 among 6"),
+        ("comm_config.config.rnak=1", "did you mean rank?"),
+        ("comm_config.type=read", "comm_0.npz: cannot be read"),
+        ("dycore_config.namelist_override=absent.nml", "absent.nml: cannot be read"),
+        ("output.every=1h", "give the stream a name"),
+        ("output=[a]", "expected streams by name"),
+        ("output.a.evry=1h", "output.a.evry: unknown key; did you mean every?"),
+        ("output.a.names=ps", "did you mean variables?"),
+        ("output.a.every=1 month", "'1 month' is not a duration"),
+        ("output.a.every=20min", "output.a.every: 1200 s is not a multiple of dt_atmos"),
+        ("output.a.every=true", "should be a number"),
+        ("output.a.variables=slp", "did you mean sea_level_pressure?"),
+        ("output.a.path=a.h5", "should end in .nc or .zarr"),
+        ("output.a.path=RESTART/a.nc", "cannot hold the output"),
+        ("output.a.levels=12", "has 12, but the 12 layers count from 0"),
+        ("output.a.pressure_levels=85000", "should be less than or equal to 1100"),
+        ("output.a.pressure_levels=0.1", "0.1 hPa is above the top"),
+        ("output.a.lat_lon_spacing=7", "7 degrees do not divide 180"),
+        ("output.a={variables: u, lat_lon_spacing: 5}", "cannot be interpolated; use ua"),
+        ("output.a={levels: 1, pressure_levels: 500}", "make two streams"),
+        ("output={a: {}, b: {path: output/a.nc}}", "is the path of output.a too"),
     ],
 )
 def test_a_bad_value(refusal, small, override, message):
@@ -137,6 +164,43 @@ def test_a_bad_yaml_file(refusal, text, message):
 def test_a_bad_namelist(refusal, moist_case, old, new, message):
     Path("input.nml").write_text(Path("input.nml").read_text().replace(old, new))
     assert re.search(f"error: input.nml: .*{re.escape(message)}", refusal("input.nml"))
+
+
+def test_bad_input_does_not_wait_for_gt4py(small):
+    program = (
+        "import sys; from outpace.driver.cli import app\n"
+        "for fault in ('nx_tile=20000', 'output.a.variables=pz', 'backend=numbpy'):\n"
+        "    assert app(['run', 'small.yaml', fault], standalone_mode=False) == 2\n"
+        "assert 'gt4py' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
+    assert set(BACKEND_NAMES) == {backends.AUTOMATIC, *backends.BACKENDS, *backends.ALIASES}
+
+
+def test_check_estimates_memory_and_warns(small):
+    def gigabytes(*arguments):
+        printed = outpace("check", small, "nz=79", "dt_atmos=60", *arguments)
+        assert "notice" not in printed
+        return float(re.search(r"about ([\d.]+) GB", printed)[1])
+
+    assert gigabytes("nx_tile=96", "precision=32") < gigabytes("nx_tile=96")
+    assert gigabytes("nx_tile=3072", "--processes", 6144) == gigabytes(
+        "nx_tile=96", "--processes", 6
+    )
+    assert "and this machine has" in outpace("check", small, "nx_tile=20000", status=2)
+    assert "may be unstable" in outpace("check", small, "nx_tile=48", "n_split=1")
+    assert "ends before this stream's interval" in outpace("check", small, "output.a.every=1h")
+    assert "has no length" in outpace("check", small, "seconds=0")
+
+
+def test_the_default_steps_are_stable_ones_on_any_grid():
+    for nx_tile in (*range(4, 50), 96, 100, 192, 384, 768, 3072):
+        assert needs.instability(config_from_dict({"nx_tile": nx_tile})) is None
+
+
+def test_more_threads_than_cores_get_a_notice(small, caplog):
+    Model(load_config(small, ["threads=4096"]))
+    assert "threads is 4096, but this process has" in caplog.text
 
 
 def test_a_missing_field_table(refusal, moist_case):

@@ -1,4 +1,4 @@
-"""Diagnostics in Pace's layouts, and the picture made of them."""
+"""Diagnostics in Pace's layouts."""
 
 import json
 from pathlib import Path
@@ -6,15 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import xarray as xr
-from matplotlib.image import imread
 
-from outpace.driver import load_config
-from outpace.driver.plot import read_snapshot, to_lat_lon
 from outpace.util.physical_constants import GRAVITY
 from tests.driver.cases import COMMAND, outpace, read_restart, snapshot
 from tests.mpi.launch import mpiexec
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "baroclinic_wave.yaml"
 SAVE = "restart_config.save_restart=true"
 
 
@@ -94,9 +90,10 @@ def test_output_is_overwritten_only_on_request(small, to_out):
 
 
 @pytest.mark.mpi
+@pytest.mark.parametrize("to_out", ["netcdf"], indirect=True)  # test_streams.py has Zarr
 def test_output_is_the_same_under_mpi(small, to_out):
     outpace("run", small, *to_out, "diagnostics_config.path=alone")
-    status, printed = mpiexec("-n", 4, *COMMAND, small, *to_out, "layout=2,2")
+    status, printed = mpiexec("-n", 4, *COMMAND, small, *to_out, "layout=2,2", "--log-rank", 3)
     assert status == 0, printed
     assert printed.count("step 2/2") == 1
     xr.testing.assert_identical(load(), load("alone"))
@@ -108,22 +105,14 @@ def test_a_run_writes_only_what_it_is_asked_for(small):
     assert [path.name for path in Path().iterdir()] == [small]
     outpace("run", small, "performance_config.collect_performance=true")
     (timing,) = Path().glob("*.json")
-    assert len(json.loads(timing.read_text())["times"]["mainloop"]["times"]) == 2
+    timers = {name: t["times"] for name, t in json.loads(timing.read_text())["times"].items()}
+    whole = timers.pop("mainloop")
+    assert timers.keys() == {"DynCore", "TracerAdvection", "Remapping", "Physics"}
+    assert len(whole) == 2 and np.min(list(timers.values())) > 0
 
 
-def test_the_example_runs_and_plots_at_low_resolution():
-    outpace("run", EXAMPLE, "nx_tile=8", "hours=12", "threads=1")
-    outpace("plot", load_config(EXAMPLE).diagnostics_config.path, "--to", "wave.png")
-    assert imread("wave.png").std() > 0.05
-    assert "holds no output" in outpace("plot", "nowhere", status=2)
-
-
-def test_the_map_puts_values_where_they_belong(small, to_out):
-    outpace("run", small, *to_out, "nx_tile=24", "seconds=0", "output_initial_state=true")
-    stored = read_snapshot(Path("out"), -1)
-    stored.fields["x"] = np.cos(stored.lat) * np.cos(stored.lon - 1.0) + np.sin(stored.lat)
-    maps = to_lat_lon(stored)
-    lon, lat = np.meshgrid(np.linspace(0, 2 * np.pi, 721), np.linspace(-np.pi / 2, np.pi / 2, 361))
-    np.testing.assert_allclose(maps["x"], np.cos(lat) * np.cos(lon - 1.0) + np.sin(lat), atol=0.02)
-    np.testing.assert_allclose(maps["ps"], 1.0e5)
-    assert "wrote outpace.png" in outpace("plot", "out")  # a field without any contrast
+def test_the_log_has_the_figures_at_their_interval(small):
+    printed = outpace("run", small, "minutes=75", "report_every=30min")
+    times = [line[11:16] for line in printed.splitlines() if "dry air 99" in line]
+    assert times == ["00:00", "00:30", "01:00", "01:15"]
+    assert outpace("run", small, "--log-level", "warning") == ""

@@ -178,6 +178,27 @@ def test_paces_keys_are_mapped(caplog):
         assert (config.has_microphysics, config.dycore_config.fv_sg_adj) == (False, mixing)
 
 
+def test_a_namelist_may_replace_a_block(namelist):
+    named = {"namelist_override": str(namelist), "k_split": 7, "tau_l2v": 1.0}
+    values = {"nx_tile": 8, "dycore_config": named, "physics_config": dict(named)}
+    config, fortran = config_from_dict(values, ["nord=2"]), load_config(namelist, ["nord=2"])
+    assert config.physics_config == fortran.physics_config
+    for name in ("k_split", "n_split", "nord", "fv_sg_adj", "do_inline_mp", "use_cond"):
+        assert getattr(config.dycore_config, name) == getattr(fortran.dycore_config, name)
+    assert config.nx_tile == 8
+
+
+@pytest.mark.parametrize("text", ["5400", "'5400'", "5.4d3", "90min", "1.5 Hours", ".0625 d"])
+def test_spellings_of_a_duration(text):
+    assert config_from_dict({"nx_tile": 8}, [f"output.a.every={text}"]).output["a"].every == 5400
+
+
+@pytest.mark.full_reference
+def test_paces_examples_load(compat_root):
+    paths = compat_root.glob("pace_configs/baroclinic_c12*.yaml")
+    assert len([load_config(path) for path in paths if "serialbox" not in path.name]) == 6
+
+
 def test_what_check_prints_is_the_same_configuration(namelist):
     Path("printed.yaml").write_text(outpace("check", namelist))
     assert load_config("printed.yaml") == load_config(namelist)

@@ -52,6 +52,7 @@ def test_util_installs_alone(way, tmp_path):
 
 def test_the_model_runs_outside_the_checkout(way, tmp_path):
     programs = install("", way, tmp_path)
+    assert "baroclinic_wave.yaml" in run(programs / "outpace", "examples", cwd=tmp_path)
     (tmp_path / "small.yaml").write_text(SMALL)
     run(programs / "outpace", "run", "small.yaml", "restart_config.save_restart=true", cwd=tmp_path)
     assert (tmp_path / "RESTART" / "fv_core.res.tile6.nc").exists()

@@ -6,6 +6,7 @@ Each command imports what it needs when it runs, so that `--help` and mistakes a
 import atexit
 import gc
 import logging
+import os
 import signal
 import sys
 from collections.abc import Iterator
@@ -50,6 +51,14 @@ class LogLevel(StrEnum):
     critical = "critical"
 
 
+class Picture(StrEnum):
+    """The kinds of plot."""
+
+    map = "map"
+    zonal = "zonal"
+    series = "series"
+
+
 @app.command()
 def run(
     config: ConfigFile,
@@ -67,7 +76,7 @@ def run(
     rank = 0 if comm is None else comm.Get_rank()
     with _reporting(comm, log_level if rank in (0, log_rank) else LogLevel.critical):
         from outpace.driver.config import load_config
-        from outpace.driver.simulation import simulate
+        from outpace.driver.needs import require_memory_of_job
 
         with on_every_rank(comm):
             loaded: Any = load_config(config, overrides or ()) if rank == 0 else None
@@ -75,6 +84,10 @@ def run(
             logging.getLogger("outpace").setLevel(logging.CRITICAL)
         if comm is not None:
             loaded = comm.bcast(loaded)
+        if loaded.comm_config.type == "mpi":
+            require_memory_of_job(loaded, comm)
+        from outpace.driver.simulation import simulate
+
         is_verbose = log_level in (LogLevel.debug, LogLevel.info)
         bars = rank == log_rank and is_verbose and sys.stderr.isatty()
         has_ended = simulate(loaded, comm, overwrite=overwrite, bars=bars)
@@ -98,16 +111,46 @@ def info() -> None:
 
 
 @app.command()
-def check(config: ConfigFile, overrides: Overrides = None) -> None:
-    """Check a configuration and its input files, and print it as YAML with every default."""
+def check(
+    config: ConfigFile,
+    overrides: Overrides = None,
+    processes: Annotated[
+        int, typer.Option(min=1, help="Estimate the memory for a job of this size.")
+    ] = 1,
+) -> None:
+    """Check a configuration and its files, and print it with every default and its memory."""
     with _reporting():
+        from outpace.driver import inputs, needs
         from outpace.driver.config import load_config
         from outpace.driver.text import to_yaml
 
         loaded = load_config(config, overrides or ())
+        needs.require_memory(loaded, processes, on_this_machine=1)
+        start = inputs.start_time(loaded, inputs.restart_source(loaded))
+        for notice in needs.idle_parts(loaded, start):
+            logging.getLogger(__name__).warning("%s", notice)
         dynamics = loaded.dycore_config.with_acoustic_steps(loaded.nx_tile, loaded.dt_atmos)
         resolved = loaded.model_copy(update={"dycore_config": dynamics})
+        memory = needs.gigabytes(needs.memory_per_process(loaded, processes))
+        each = f" in each of {processes} processes" if processes > 1 else ""
         sys.stdout.write(to_yaml(resolved.model_dump(mode="json")))
+        print(f"# {loaded.steps(start)} steps from {start}, in about {memory} of memory{each}")
+
+
+@app.command()
+def examples(
+    name: Annotated[str | None, typer.Argument(help="The example to copy, or `all`.")] = None,
+    to: Annotated[Path, typer.Option(help="The folder to copy it into.")] = Path("."),
+) -> None:
+    """List the bundled examples, or copy one."""
+    with _reporting():
+        from outpace.driver import bundled
+
+        if name is None:
+            sys.stdout.write(bundled.listing())
+        else:
+            for path in bundled.copy(name, to.expanduser()):
+                logging.getLogger(__name__).info("wrote %s", path)
 
 
 @app.command()
@@ -136,15 +179,27 @@ def bench(
 
 @app.command()
 def plot(
-    output: Annotated[Path, typer.Argument(help="The diagnostics_config.path of a run.")],
-    to: Annotated[Path, typer.Option(help="The picture: PNG, PDF or SVG.")] = Path("outpace.png"),
+    output: Annotated[Path, typer.Argument(help="A file of output, or a folder of it.")],
+    variable: Annotated[
+        str | None, typer.Argument(help="By default, pressure and precipitation.")
+    ] = None,
+    kind: Annotated[
+        Picture, typer.Option(case_sensitive=False, help="What to draw.")
+    ] = Picture.map,
+    to: Annotated[
+        Path, typer.Option(help="PNG, PDF or SVG; or GIF, which animates every time.")
+    ] = Path("outpace.png"),
     time: Annotated[int, typer.Option(help="Which stored time; 0 is the first, -1 the last.")] = -1,
+    level: Annotated[
+        float | None,
+        typer.Option(help="A layer's number, or hPa on pressure levels; by default the lowest."),
+    ] = None,
 ) -> None:
-    """Draw a map of surface pressure and precipitation."""
+    """Draw a map, a zonal mean or a time series."""
     with _reporting():
-        from outpace.driver.plot import plot_surface
+        from outpace.driver.plot import draw
 
-        plot_surface(output.expanduser(), to.expanduser(), time)
+        draw(output.expanduser(), variable, kind.value, to.expanduser(), time, level)
         logging.getLogger(__name__).info("wrote %s", to)
 
 
@@ -214,4 +269,6 @@ def main(arguments: list[str] | None = None) -> None:
     # and once more at exit, would add more than a second to every run.
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
+    # Otherwise a reader who has a compressed netCDF file open would stop the run that writes it.
+    os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
     app(arguments, prog_name="outpace")

@@ -1,15 +1,19 @@
 """The model: a state, and the time step that advances it."""
 
 import logging
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from outpace.driver import inputs
+from outpace.driver import inputs, needs
 from outpace.driver.clock import ModelTime
+from outpace.driver.communication import communicator
 from outpace.driver.config.schema import Config
+from outpace.driver.datasets import Datasets
 from outpace.driver.errors import InputError, on_every_rank
+from outpace.driver.forcing import Forcing
 from outpace.driver.initial_state import set_initial_state
 from outpace.driver.precipitation import Precipitation
 from outpace.dsl import Array, BuildError, Space, StencilError, find_compiler
@@ -20,8 +24,14 @@ from outpace.fv3core.grid import Grid, cubed_sphere
 from outpace.fv3core.state import State
 from outpace.fv3core.tendencies import PhysicsUpdate, Tendencies
 from outpace.physics import Microphysics, SubgridMixing
-from outpace.util.decomposition import Decomposition, choose_layout
+from outpace.util.decomposition import Decomposition
 from outpace.util.mpi import cores_per_rank
+
+if TYPE_CHECKING:
+    import xarray
+
+#: Called with the model after each step. It may return tendencies, by variable.
+Callback = Callable[["Model"], Mapping[Any, Any] | None]
 
 logger = logging.getLogger(__name__)
 
@@ -42,6 +52,8 @@ class Model:
 
     def __init__(self, config: Config, comm: Any = None) -> None:
         self.config = config
+        comm = communicator(config, comm)
+        needs.require_memory_of_job(config, comm)
         self.space = _make_space(config, comm)
         self.step_number = config.first_step
         with on_every_rank(comm):
@@ -62,6 +74,8 @@ class Model:
             raise InputError(str(error)).on_all_ranks() from None
         self._diagnose = self.space.record(lambda: self.core.diagnose(self.state))
         self._is_compiled = False
+        self._callbacks: list[Callback] = []
+        self._datasets = Datasets(self)
         with on_every_rank(comm):
             set_initial_state(config, source, self.grid, self.state, self.fields)
 
@@ -86,19 +100,62 @@ class Model:
                 self._diagnose()
             self._is_compiled = True
 
-    def step(self) -> None:
-        """Advance by `dt_atmos`."""
+    def step(self, count: int = 1) -> None:
+        """Take `count` steps of `dt_atmos`. This writes nothing; `simulate` does."""
         self.compile()
-        with np.errstate(all="ignore"):  # the numpy backend also evaluates the branches not taken
-            self._step()
-        self.step_number += 1
+        for _ in range(count):
+            with np.errstate(all="ignore"):  # numpy also evaluates the branches not taken
+                self._step()
+            self._end_step()
 
     def profile_step(self) -> list[Cost]:
-        """Advance by `dt_atmos`, and say where the time went."""
+        """Take one step, and say where its time went."""
         self.compile()
-        costs = self._step.profile()
-        self.step_number += 1
+        with np.errstate(all="ignore"):
+            costs = self._step.profile()
+        self._end_step()
         return costs
+
+    def to_dataset(self, *names: str) -> "xarray.Dataset":
+        """A copy of these variables, with their coordinates; by default, of the state.
+
+        The dimensions are (tile, level, y, x). Under MPI, `patch` takes the place of `tile`, and
+        holds this process's part.
+        """
+        self.compile()
+        return self._datasets.get(names)
+
+    def set_state(self, state: Mapping[Any, Any]) -> None:
+        """Set the prognostic variables that a Dataset, or a mapping of arrays, holds.
+
+        Raises:
+            InputError: if a value is impossible or a derived variable was edited. Nothing changes.
+        """
+        self.compile()
+        self._datasets.set(state)
+        self._diagnose()
+
+    def add_callback(self, callback: Callback) -> None:
+        """Call `callback(model)` after every step, before any output.
+
+        It may return rates of change per second for `ua`, `va`, `pt` and the tracers, as a Dataset
+        or a mapping. These act for one step. Under MPI, every process must return the same names.
+        """
+        self._callbacks.append(callback)
+
+    @cached_property
+    def _force(self) -> Forcing:
+        return Forcing(self, self._datasets)
+
+    def _end_step(self) -> None:
+        self.step_number += 1
+        for callback in self._callbacks:
+            tendencies = callback(self)
+            if not isinstance(tendencies, Mapping | None):
+                kind = type(tendencies).__name__
+                raise InputError(f"a callback returned a {kind}, not tendencies by name or None")
+            if tendencies:
+                self._force(tendencies)
 
     def _build_components(self) -> None:
         config, options = self.config, self.config.dycore_config
@@ -144,8 +201,8 @@ class Model:
 
 
 def _make_space(config: Config, comm: Any) -> Space:
+    layout = needs.patch_layout(config, comm.Get_size() if comm else 1)
     try:
-        layout = config.layout or choose_layout(config.nx_tile, comm.Get_size() if comm else 1)
         decomposition = Decomposition(config.nx_tile, layout, comm=comm)
     except ValueError as error:
         raise InputError(f"layout: {error}").on_all_ranks() from None
@@ -161,13 +218,20 @@ def _make_space(config: Config, comm: Any) -> Space:
             require(canonical(backend), to_run=config.run_mode != "Build")
         except BuildError as error:
             raise InputError(str(error)) from None
+    cores = cores_per_rank(comm)
+    if config.threads is not None and config.threads > cores:
+        logger.warning(
+            "threads is %d, but this process has %d of the cores, so its threads will wait for "
+            "each other; leave threads out to use just those",
+            *(config.threads, cores),
+        )
     return Space(
         decomposition,
         config.nz,
         backend=backend,
         precision=config.precision,
         threads=config.threads,
-        cores=cores_per_rank(comm),
+        cores=cores,
         poison=config.poison,
         orchestrate=config.orchestrate,
         run_mode=config.run_mode,

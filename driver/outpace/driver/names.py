@@ -1,4 +1,6 @@
-"""What Pace calls the tracers."""
+"""The names of the kinds of precipitation, and Pace's names of the tracers."""
+
+PRECIPITATION_KINDS = ("rain", "ice", "snow", "graupel")
 
 #: FV3's name for each of Pace's tracers, in FV3's order.
 PACE_TRACERS = {

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from gt4py.cartesian.gtscript import FORWARD, computation, interval
 
+from outpace.driver.names import PRECIPITATION_KINDS
 from outpace.dsl import CELLS, Array, Space, Surface64, stencil
-
-KINDS = ("rain", "ice", "snow", "graupel")
 
 
 @stencil
@@ -27,7 +26,8 @@ class Precipitation:
     def __init__(self, space: Space, latest: Mapping[str, Array]) -> None:
         self.latest = latest
         self.accumulated = {
-            kind: space.array(CELLS.surface, "kg/m^2", dtype=np.float64) for kind in KINDS
+            kind: space.array(CELLS.surface, "kg/m^2", dtype=np.float64)
+            for kind in PRECIPITATION_KINDS
         }
 
     def __call__(self) -> None:

@@ -65,7 +65,9 @@ class Reporter:
             return
         if task not in self._tasks:
             self._tasks[task] = self._bars.add_task(task, total=total, detail="")
-        self._bars.update(self._tasks[task], completed=done, detail=detail, refresh=True)
+        self._bars.update(
+            self._tasks[task], total=total, completed=done, detail=detail, refresh=True
+        )
 
 
 def _time_left(elapsed: float, done: int, total: int) -> str:

@@ -6,6 +6,8 @@ import numpy as np
 
 from outpace.util.decomposition import Decomposition
 
+_TO_ROOT = 3  # a tag that no other message has
+
 
 def written_tiles(decomposition: Decomposition) -> list[int]:
     """The tiles whose files this process writes: those of which it holds the first patch."""
@@ -25,19 +27,34 @@ def pieces(
         yield patch.tile, x, y, piece
 
 
+def whole_tiles(
+    decomposition: Decomposition, values: np.ndarray
+) -> Iterator[tuple[int, np.ndarray]]:
+    """On rank 0, each tile's number and its values (x, y, ...), one at a time; elsewhere nothing.
+
+    Every process must run through this. `values` has the axes (patch, x, y, ...).
+    """
+    if decomposition.rank != 0:
+        for piece in values:
+            decomposition.comm.Send(np.ascontiguousarray(piece.T), 0, _TO_ROOT)
+        return
+    nx, ny = values.shape[1:3]
+    per_tile = decomposition.total_patches // decomposition.topology.tiles
+    for tile in range(decomposition.topology.tiles):
+        whole = np.empty(tile_shape(decomposition, values), values.dtype, order="F")
+        for index in range(tile * per_tile, (tile + 1) * per_tile):
+            patch, owner = decomposition.patch(index), int(decomposition.owner(index))
+            piece = values[index] if owner == 0 else np.empty_like(values[0], order="F")
+            if owner != 0:
+                decomposition.comm.Recv(piece.T, owner, _TO_ROOT)
+            whole[patch.i0 : patch.i0 + nx, patch.j0 : patch.j0 + ny] = piece
+        yield tile, whole
+
+
 def whole_surface(decomposition: Decomposition, values: np.ndarray) -> np.ndarray | None:
     """A 2D field with the axes (tile, x, y) on rank 0, and None on the others."""
-    comm = decomposition.comm
-    parts = [values] if comm is None else comm.gather(values)
-    if decomposition.rank != 0:
-        return None
-    nx, ny = values.shape[1:]
-    shape = tile_shape(decomposition, values)
-    whole = np.empty((decomposition.topology.tiles, *shape), values.dtype)
-    for index, piece in enumerate(piece for part in parts for piece in part):
-        patch = decomposition.patch(index)
-        whole[patch.tile, patch.i0 : patch.i0 + nx, patch.j0 : patch.j0 + ny] = piece
-    return whole
+    tiles = [whole for _, whole in whole_tiles(decomposition, values)]
+    return np.stack(tiles) if tiles else None
 
 
 def tile_shape(decomposition: Decomposition, values: np.ndarray) -> tuple[int, ...]:

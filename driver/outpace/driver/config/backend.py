@@ -1,16 +1,23 @@
 """Check the keys that say how a run is computed, and read Pace's FV3_DACEMODE."""
 
 import os
+from typing import get_args
 
 from outpace.driver.config.draft import Draft
 from outpace.driver.config.schema import Config
 from outpace.driver.errors import suggestion
-from outpace.dsl.backends import ALIASES, AUTOMATIC, BACKENDS, RUN_MODES
+
+#: The names that `outpace.dsl` takes. Importing it here would make bad input wait for GT4Py.
+BACKEND_NAMES = (
+    *("auto", "simd:cpu", "numpy", "gt:cpu_ifirst", "gt:cpu_kfirst", "dace:cpu"),
+    *("gt:gpu", "dace:gpu", "gt:cpu", "cuda"),
+)
+RUN_MODES = get_args(Config.model_fields["run_mode"].annotation)
 
 
 def complete_backend(config: Config, draft: Draft) -> Config:
     """Whether this machine can run the backend is not asked here, but when a model is made."""
-    names = (AUTOMATIC, *BACKENDS, *ALIASES)
+    names = BACKEND_NAMES
     if config.backend not in names:
         near = suggestion(config.backend, names)
         draft.refuse(("backend",), f"should be one of {', '.join(names)}{near}")

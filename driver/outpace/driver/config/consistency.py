@@ -1,18 +1,18 @@
 """Checks across the blocks of a configuration, and against the files that it names."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from outpace.driver import inputs
+from outpace.driver import inputs, needs
 from outpace.driver.config.backend import complete_backend
 from outpace.driver.config.draft import Draft, Key
+from outpace.driver.config.outputs import check_outputs, check_variables
 from outpace.driver.config.schema import LENGTH_KEYS, Config, Tracer
 from outpace.driver.errors import InputError
 from outpace.driver.names import PACE_TRACERS
-from outpace.driver.output.variables import RESERVED_NAMES, select
+from outpace.driver.output.variables import COLUMN_PREFIX, RESERVED_NAMES
 from outpace.driver.restart.reading import contents
 from outpace.driver.restart.sources import Source
 from outpace.fv3core.options import CLOUD_FRACTION, WATER_SPECIES
@@ -43,8 +43,11 @@ def complete(config: Config, draft: Draft, *, whole_steps: bool) -> Config:
     if draft.is_sound("tracers", "dycore_config.nwat"):
         _check_tracers(config, draft)
     if draft.is_sound("tracers", "dycore_config.nwat", "initialization"):
-        _check_diagnostics(config, draft)
-    _check_restart_config(config, draft)
+        check_variables(config, draft)
+    check_outputs(config, draft)
+    _check_ranks(config, draft)
+    if not draft.problems and (warning := needs.instability(config)):
+        draft.notice(warning)
     return config
 
 
@@ -77,7 +80,11 @@ def _with_inputs(config: Config, draft: Draft, whole_steps: bool) -> Config:
         if unused := [name for name in held if name.lower() not in config.tracer_names]:
             draft.notice(f"{', '.join(unused)} of {source.folder} are not among the tracers")
     with _blaming(draft, ("nz",)):
-        inputs.vertical_grid(config, source)
+        top = inputs.vertical_grid(config, source).ptop / 100.0
+        for name, stream in config.output.items():
+            if min(stream.pressure_levels, default=top) < top:
+                reason = f"{min(stream.pressure_levels):g} hPa is above the top, at {top:g} hPa"
+                draft.refuse(("output", name, "pressure_levels"), reason)
     return config
 
 
@@ -96,9 +103,7 @@ def _check_times(config: Config, draft: Draft, source: Source | None, whole_step
     if not draft.is_sound("dt_atmos", *LENGTH_KEYS):
         return
     length, steps = config.length(start), config.steps(start)
-    if length == 0.0:
-        draft.notice("the run has no length; set days, hours, minutes or seconds")
-    elif not config.is_whole_steps(length):
+    if not config.is_whole_steps(length):
         fault = f"the run's {length:g} s are not a multiple of {config.dt_atmos:g} s"
         if whole_steps or steps == 0:
             draft.refuse(("dt_atmos",), fault)
@@ -114,9 +119,11 @@ def _with_default_tracers(config: Config, held: tuple[str, ...]) -> Config:
     diagnostics = config.diagnostics_config
     asked = [
         *diagnostics.names,
-        *(name.removeprefix("column_integrated_") for name in diagnostics.derived_names),
+        *diagnostics.derived_names,
+        *(name for stream in config.output.values() for name in stream.variables),
         *(name for selection in diagnostics.z_select for name in selection.names),
     ]
+    asked = [name.removeprefix(COLUMN_PREFIX) for name in asked]
     is_moist = config.dycore_config.nwat > 0
     names = [
         *(WATER_SPECIES if is_moist else WATER_SPECIES[:1]),
@@ -127,6 +134,14 @@ def _with_default_tracers(config: Config, held: tuple[str, ...]) -> Config:
     ordered = sorted(dict.fromkeys(names), key=lambda name: name == CLOUD_FRACTION)
     tracers = tuple(Tracer.model_construct(name=name) for name in ordered)
     return config.model_copy(update={"tracers": tracers})
+
+
+def _check_ranks(config: Config, draft: Draft) -> None:
+    details = config.comm_config.config
+    if config.comm_config.type == "null_comm" and draft.is_sound("comm_config"):
+        if details.rank >= details.total_ranks:
+            reason = f"there is no rank {details.rank} among {details.total_ranks}"
+            draft.refuse(("comm_config", "config", "rank"), reason)
 
 
 def _check_tracers(config: Config, draft: Draft) -> None:
@@ -147,44 +162,3 @@ def _check_tracers(config: Config, draft: Draft) -> None:
     for option, count in (("dnats", dynamics.dnats), ("dnrts", dynamics.dnrts)):
         if (count or 0) > len(names):
             draft.refuse(("dycore_config", option), f"is {count}, with {len(names)} tracers")
-
-
-def _check_diagnostics(config: Config, draft: Draft) -> None:
-    diagnostics = config.diagnostics_config
-    for key, reason in select(config).problems:
-        if draft.is_sound("nz") or key[-1] != "level":
-            draft.problems.append(f"{draft.place(('diagnostics_config', *key))}: {reason}")
-    if diagnostics.path is not None:
-        _check_folder(diagnostics.path, draft, ("diagnostics_config", "path"))
-    elif diagnostics.names or diagnostics.derived_names or diagnostics.z_select:
-        draft.refuse(("diagnostics_config", "path"), "must be set, since there are names to write")
-
-
-def _check_restart_config(config: Config, draft: Draft) -> None:
-    restarts, key = config.restart_config, ("restart_config", "path")
-    if restarts.interval is not None and draft.is_sound("dt_atmos"):
-        if restarts.interval < config.dt_atmos or not config.is_whole_steps(restarts.interval):
-            reason = f"{restarts.interval:g} s is not a multiple of dt_atmos, {config.dt_atmos:g} s"
-            draft.refuse(("restart_config", "interval"), reason)
-    folder, output = restarts.path.resolve(), config.diagnostics_config.path
-    if Path.cwd().is_relative_to(folder) or os.path.ismount(folder):
-        if restarts.save_restart or restarts.path != Path("RESTART"):
-            draft.refuse(key, f"{restarts.path} cannot be replaced as a whole; name a folder in it")
-    elif output is not None and output.resolve().is_relative_to(folder):
-        draft.refuse(key, f"{restarts.path} is replaced as a whole, so cannot hold the diagnostics")
-    elif restarts.save_restart or restarts.intermediate_restart or restarts.interval:
-        _check_folder(restarts.path, draft, key)
-        _check_folder(folder.parent, draft, key)
-
-
-def _check_folder(path: Path, draft: Draft, key: Key) -> None:
-    """Refuse a folder that could not be made or written."""
-    try:
-        existing = next(p for p in (path, *path.absolute().parents) if p.exists())
-    except OSError as error:
-        draft.refuse(key, f"{path}: {error.strerror}")
-        return
-    if not existing.is_dir():
-        draft.refuse(key, f"{existing} is a file, not a folder")
-    elif not os.access(existing, os.W_OK | os.X_OK):
-        draft.refuse(key, f"no permission to write in {existing}")

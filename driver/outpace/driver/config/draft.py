@@ -76,12 +76,19 @@ class Draft:
         self.block(*key[:-1])[key[-1]] = value
         self.origins[key] = origin
 
-    def take_fixed(self, key: Key, implemented: Mapping[str, Any]) -> None:
+    def take_fixed(
+        self, key: Key, implemented: Mapping[str, Any], instead: Mapping[str, str]
+    ) -> None:
         """Remove from a block the options that have one implemented value; refuse any other."""
         values = self.block(*key)
         for name in [name for name in values if name in implemented]:
             if reason := fixed_refusal(values.pop(name), implemented[name]):
-                self.refuse((*key, name), reason)
+                self.refuse((*key, name), reason + advice(name, instead))
+
+
+def advice(refused: Any, instead: Mapping[str, str]) -> str:
+    """A clause that says what to do in place of something refused, where there is a way."""
+    return f"; {instead[str(refused)]}" if str(refused) in instead else ""
 
 
 def fixed_refusal(value: Any, implemented: Any) -> str | None:

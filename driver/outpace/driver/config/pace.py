@@ -4,6 +4,7 @@ from typing import Any
 
 from outpace.driver.config.draft import Draft, spelled
 from outpace.driver.config.fortran_options import CORE_FIXED, CORE_HARMLESS, DYNAMICS_NAMES
+from outpace.driver.config.namelist_override import replace_blocks
 from outpace.driver.config.schema import Config, default_time_step
 from outpace.driver.errors import suggestion
 from outpace.driver.text import scalar
@@ -20,14 +21,13 @@ DROPPED = (
     *("tau_g2r", "tau_g2v", "tau_v2g", "tice"),
 )
 
-_BOTH_FIXED = {"c2l_ord": 4, "namelist_override": None}
+_BOTH_FIXED = {"c2l_ord": 4}
 _COMPILATION = ("stencil_config", "compilation_config")
 
 #: Options of which one value is implemented, by block.
 FIXED: dict[tuple[str, ...], dict[str, Any]] = {
     (): {"pair_debug": False},
     ("stencil_config",): {"compare_to_numpy": False},
-    ("comm_config",): {"type": "mpi"},
     ("grid_config", "config"): {"stretch_factor": 1.0},
     ("performance_config",): {"collect_cProfile": False, "collect_communication": False},
     (DYNAMICS,): {
@@ -38,13 +38,23 @@ FIXED: dict[tuple[str, ...], dict[str, Any]] = {
     (PHYSICS,): {**_BOTH_FIXED, "de_ice": False, "use_ppm": False},
 }
 
+#: What to do in place of a key, or a `type`, that is refused.
+INSTEAD = {
+    "pair_debug": "poison=true finds reads of undefined values",
+    "compare_to_numpy": "run again with backend=numpy, and compare the output",
+    "collect_cProfile": "outpace bench shows where a step's time goes",
+    "collect_communication": "outpace bench times the halo exchanges",
+    "moist_phys": "dycore_only turns the microphysics off, and adiabatic all moisture",
+    "serialbox": "start from the Fortran's restart, with initialization.type fortran_restart",
+    "predefined": "build a Model, and give it your state with set_state",
+}
+
 #: Options that cannot change the answer, by block.
 HARMLESS: dict[tuple[str, ...], tuple[str, ...]] = {
     ("stencil_config",): ("dace_config",),
     _COMPILATION: (
         *("rebuild", "validate_args", "format_source", "device_sync", "use_minimal_caching"),
     ),
-    ("comm_config",): ("config",),
     ("grid_config", "config"): ("lon_target", "lat_target"),
     ("performance_config",): ("json_all_rank_threshold",),
     ("restart_config",): ("save_intermediate_restart",),
@@ -53,11 +63,16 @@ HARMLESS: dict[tuple[str, ...], tuple[str, ...]] = {
 
 #: Keys that `translate` reads and removes, by block.
 _READ: dict[tuple[str, ...], tuple[str, ...]] = {
-    (): ("stencil_config", "comm_config", "dycore_only", "disable_step_physics"),
+    (): ("stencil_config", "dycore_only", "disable_step_physics"),
     ("stencil_config",): ("compilation_config",),
     _COMPILATION: ("backend", "run_mode"),
-    (DYNAMICS,): (*DYNAMICS_NAMES, *MicrophysicsOptions.model_fields, *DROPPED),
-    (PHYSICS,): ("hydrostatic", "nwat", *RENAMED, *DROPPED),
+    (DYNAMICS,): (
+        "namelist_override",
+        *DYNAMICS_NAMES,
+        *MicrophysicsOptions.model_fields,
+        *DROPPED,
+    ),
+    (PHYSICS,): ("namelist_override", "hydrostatic", "nwat", *RENAMED, *DROPPED),
 }
 
 
@@ -79,11 +94,12 @@ def block_of(name: str) -> tuple[str, ...]:
 
 def translate(draft: Draft) -> None:
     """Rewrite `draft` in place."""
+    replace_blocks(draft)
     for block in (DYNAMICS, PHYSICS):
         _normalize_options(draft, block)
     _check_agreement(draft)
     for key, implemented in FIXED.items():
-        draft.take_fixed(key, implemented)
+        draft.take_fixed(key, implemented, INSTEAD)
     for key, names in HARMLESS.items():
         for name in names:
             draft.block(*key).pop(name, None)
@@ -128,7 +144,7 @@ def _take_backend(draft: Draft) -> None:
             draft.set((name,), value, draft.place(key))
             if (name, value) == ("backend", "numpy"):
                 draft.notice("stencil_config selects numpy; backend=simd:cpu is many times faster")
-    for block in (_COMPILATION, ("stencil_config",), ("comm_config",)):
+    for block in (_COMPILATION, ("stencil_config",)):
         for name in draft.block(*block):
             draft.refuse((*block, name), f"unknown key{suggestion(name, extra_keys(block))}")
         del draft.block(*block[:-1])[block[-1]]
@@ -180,3 +196,4 @@ def _fill_defaults(draft: Draft) -> None:
         values["initialization"] = {"type": kind}
     draft.block("initialization", "config")
     draft.block("diagnostics_config")
+    draft.block("comm_config", "config")

@@ -1,60 +1,36 @@
 """The configuration of a run. Its keys are those of the YAML form."""
 
-import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from outpace.driver.clock import Calendar, ModelTime
+from outpace.driver.config.values import (
+    AnyCase,
+    Block,
+    Count,
+    Duration,
+    Index,
+    Length,
+    LocalPath,
+    Names,
+    OneOrMore,
+    Precision,
+)
 from outpace.fv3core.options import DynamicsOptions
-from outpace.physics.microphysics.options import MicrophysicsOptions
+from outpace.physics import MicrophysicsOptions
 
 LENGTH_KEYS = ("years", "months", "days", "hours", "minutes", "seconds")
-
-
-def _path(value: Any) -> Any:
-    if isinstance(value, bool) or not isinstance(value, str | int | os.PathLike):
-        raise ValueError(f"expected a path, not {value!r}")
-    if "://" in str(value):
-        raise ValueError(f"{value} is an address; only local paths are implemented")
-    if not str(value).strip() or "\0" in str(value):
-        raise ValueError(f"{value!r} is not a path")
-    return Path(os.path.expanduser(str(value)))
-
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [] if value is None else [value]
-
-
-def _number(value: Any) -> Any:
-    return int(value) if isinstance(value, str) and value.strip().isdecimal() else value
-
-
-def _lower_case(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-AnyCase = BeforeValidator(_lower_case)
-LocalPath = Annotated[Path, BeforeValidator(_path)]
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-Count = Annotated[int, Field(ge=1)]
-Index = Annotated[int, Field(ge=0)]
-Length = Annotated[float, Field(ge=0.0, le=1.0e10)]
-
-
-class Block(BaseModel):
-    """A mapping of the configuration."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class Tracer(Block):
     """A tracer, with the values that it takes if a restart lacks it."""
 
-    name: str = Field(pattern=r"^[a-z][a-z0-9_]*$")
+    name: str = Field(pattern=r"^[a-z][a-z0-9_]*$", description="FV3's name for it")
     surface_value: float = Field(
-        default=0.0, description="The value everywhere, without `top_value`"
+        default=0.0, description="Its value if the restart lacks it, without `top_value`"
     )
     top_value: float | None = Field(
         default=None, description="As in FMS: from `surface_value` in layer 1 geometrically to this"
@@ -116,11 +92,56 @@ class GridConfig(Block):
     config: GridDetails = GridDetails()
 
 
+def _file_format(path: Path) -> Path:
+    if path.suffix not in (".nc", ".zarr"):
+        raise ValueError(f"{path} should end in .nc or .zarr, which chooses the format")
+    return path
+
+
+class Stream(Block):
+    """One file of output."""
+
+    path: Annotated[LocalPath, AfterValidator(_file_format)] | None = Field(
+        default=None, description="Ends in `.nc` or `.zarr`; by default `output/<name>.nc`"
+    )
+    every: Duration | None = Field(
+        default=None, description="The interval, such as `6 hours`; by default each step"
+    )
+    variables: Names = Field(default=(), description="By default the state and the precipitation")
+    statistic: Annotated[Literal["instant", "mean", "min", "max"], AnyCase] = Field(
+        default="instant", description="The value at the interval's end, or one of all its steps"
+    )
+    levels: Annotated[tuple[int, ...], OneOrMore] = Field(
+        default=(), description="Only these layers: 0 is the top, and -1 the lowest"
+    )
+    pressure_levels: Annotated[
+        tuple[Annotated[float, Field(gt=0.0, le=1100.0)], ...], OneOrMore
+    ] = Field(default=(), description="Interpolate to these pressures (hPa)")
+    lat_lon_spacing: Annotated[float, Field(ge=0.01, le=90.0)] | None = Field(
+        default=None, description="Regrid to longitudes and latitudes this many degrees apart"
+    )
+    precision: Precision = Field(default=32, description="Bits of a stored value")
+    compression: int = Field(default=0, ge=0, le=9, description="The zlib level, without loss")
+
+
+def _streams(value: Any) -> Any:
+    """A stream that is null is left out, so that the command line can drop one."""
+    if not isinstance(value, dict | None):
+        raise ValueError("expected streams by name, as in output: {daily: {every: 1 day}}")
+    streams = {name: stream for name, stream in (value or {}).items() if stream is not None}
+    for name, stream in streams.items():
+        if name in Stream.model_fields and not isinstance(stream, dict | Stream):
+            raise ValueError(f"give the stream a name, as in output: {{daily: {{{name}: ...}}}}")
+        if not re.fullmatch(r"[\w-]+", str(name)):
+            raise ValueError(f"a stream's name has only letters, digits, _ and -, unlike {name!r}")
+    return streams
+
+
 class LevelSelection(Block):
     """Variables to write on one layer, as `<name>_z<level>`."""
 
     level: Index = Field(description="Counted from 0 at the top")
-    names: Names
+    names: Names = Field(description="Variables on layers")
 
 
 class DiagnosticsConfig(Block):
@@ -131,21 +152,23 @@ class DiagnosticsConfig(Block):
     )
     output_format: Annotated[Literal["zarr", "netcdf"], AnyCase] = "zarr"
     time_chunk_size: Count = Field(default=1, description="Times in each netCDF file")
-    names: Names = ()
+    names: Names = Field(default=(), description="By default the state and the precipitation")
     derived_names: Names = Field(default=(), description="`column_integrated_<tracer>`")
-    z_select: Annotated[tuple[LevelSelection, ...], BeforeValidator(_listed)] = ()
+    z_select: Annotated[tuple[LevelSelection, ...], OneOrMore] = Field(
+        default=(), description="Items with the keys below, written as `<name>_z<level>`"
+    )
 
 
 class RestartConfig(Block):
     """When to write restarts."""
 
     save_restart: bool = Field(default=False, description="Write `path` at the end")
-    path: LocalPath = Path("RESTART")
-    intermediate_restart: Annotated[tuple[Index, ...], BeforeValidator(_listed)] = Field(
+    path: LocalPath = Field(default=Path("RESTART"), description="The folder of the last restart")
+    intermediate_restart: Annotated[tuple[Index, ...], OneOrMore] = Field(
         default=(), description="Write `<path>_<n>` after each of these steps n, counted from 0"
     )
-    interval: float | None = Field(
-        default=None, gt=0.0, description="Also write `<path>_<n>` every so many model seconds"
+    interval: Duration | None = Field(
+        default=None, description="Also write `<path>_<n>` this often, such as `10 days`"
     )
     agrid_vel_rst: bool = Field(default=False, description="Add the eastward and northward wind")
 
@@ -153,36 +176,69 @@ class RestartConfig(Block):
 class PerformanceConfig(Block):
     """Pace's timing file."""
 
-    collect_performance: bool = False
-    experiment_name: Annotated[str, BeforeValidator(str)] = "test"
+    collect_performance: bool = Field(default=False, description="Write `<date and time>.json`")
+    experiment_name: Annotated[str, BeforeValidator(str)] = Field(
+        default="test", description="The `dataset` in that file"
+    )
+
+
+class CommDetails(Block):
+    """The details of `CommConfig`."""
+
+    rank: Index = Field(default=0, description="`null_comm`, `read`: the rank to run alone")
+    total_ranks: Count = Field(default=6, description="`null_comm`: the size of the job")
+    fill_value: float = Field(default=0.0, description="`null_comm`: the value of every halo")
+    ranks: Annotated[tuple[Index, ...], OneOrMore] = Field(
+        default=(0,), description="`write`: the ranks whose messages are recorded"
+    )
+    path: LocalPath = Field(
+        default=Path("."), description="`write`, `read`: the folder of `comm_<rank>.npz`"
+    )
+
+
+class CommConfig(Block):
+    """Where messages come from."""
+
+    type: Annotated[Literal["mpi", "null_comm", "write", "read"], AnyCase] = Field(
+        default="mpi", description="The others serve to study [one rank alone](pace.md)"
+    )
+    config: CommDetails = CommDetails()
 
 
 class Config(Block):
     """Everything that defines a run. Build it with `load_config` or `config_from_dict`."""
 
     nx_tile: int = Field(ge=4, le=100_000, description="Cells along a side of the cube")
-    nz: int = Field(default=32, ge=4, le=10_000, description="Layers")
-    dt_atmos: float = Field(ge=1.0e-3, le=86400.0, description="The time step (s)")
-    years: Annotated[int, Field(ge=0, le=5000)] = 0
-    months: Annotated[int, Field(ge=0, le=60000)] = 0
-    days: Length = 0.0
+    nz: int = Field(default=32, ge=4, le=10_000, description="Layers; see [grids](grids.md)")
+    dt_atmos: float = Field(
+        ge=1.0e-3,
+        le=86400.0,
+        description="The time step (s); by default the largest divisor of an hour up to "
+        "43200 / `nx_tile`, and at most 1800",
+    )
+    years: int = Field(default=0, ge=0, le=5000, description="The run's length is the sum of these")
+    months: int = Field(default=0, ge=0, le=60000, description="Calendar months")
+    days: Length = Field(default=0.0, description="May have a fraction, as may the next three")
     hours: Length = 0.0
     minutes: Length = 0.0
-    seconds: Length = 0.0
+    seconds: Length = Field(default=0.0, description="The sum is rounded down to whole steps")
     first_step: Index = Field(
         default=0, description="Steps that earlier parts of this run have taken"
     )
 
-    backend: Annotated[str, AnyCase] = "auto"
+    backend: Annotated[str, AnyCase] = Field(
+        default="auto",
+        description="`simd:cpu`, or `numpy` without a C++ compiler; see `outpace info`",
+    )
     orchestrate: bool = Field(
         default=False, description="Run whole steps as SDFGs, on a DaCe backend"
     )
     run_mode: Literal["BuildAndRun", "Build", "Run"] = Field(
         default="BuildAndRun", description="Build only compiles; Run refuses to compile"
     )
-    precision: Annotated[Literal[32, 64], BeforeValidator(_number)] = 64
+    precision: Precision = Field(default=64, description="Bits of a real number")
     threads: Annotated[int, Field(ge=1, le=4096)] | None = Field(
-        default=None, description="For each process; by default its cores"
+        default=None, description="For each process; by default `OMP_NUM_THREADS`, up to its cores"
     )
     layout: tuple[Count, Count] | None = Field(
         default=None,
@@ -194,18 +250,42 @@ class Config(Block):
 
     initialization: Initialization = Initialization()
     grid_config: GridConfig = GridConfig()
-    tracers: tuple[Annotated[Tracer, BeforeValidator(_tracer)], ...] = ()
-    dycore_config: DynamicsOptions = DynamicsOptions.model_validate({})
-    physics_config: MicrophysicsOptions = MicrophysicsOptions()
-
-    diagnostics_config: DiagnosticsConfig = DiagnosticsConfig()
-    output_frequency: Count = Field(default=1, description="Steps between outputs")
-    output_initial_state: bool = False
-    restart_config: RestartConfig = RestartConfig()
-    performance_config: PerformanceConfig = PerformanceConfig()
-    safety_check_frequency: Count | None = Field(
-        default=None, description="Steps between checks that winds and temperature are plausible"
+    tracers: tuple[Annotated[Tracer, BeforeValidator(_tracer)], ...] = Field(
+        default=(),
+        description="Names, or items with the keys below; by default the six water species, "
+        "those of the restart, and `cld_amt`",
     )
+    dycore_config: DynamicsOptions = Field(
+        default=DynamicsOptions.model_validate({}),
+        description="FV3's [dynamics options](numerics.md). `adiabatic: true` gives a dry run",
+    )
+    physics_config: MicrophysicsOptions = Field(
+        default=MicrophysicsOptions(), description="FV3's [microphysics options](microphysics.md)"
+    )
+
+    output: Annotated[dict[str, Stream], BeforeValidator(_streams)] = Field(
+        default={}, description="[Streams of output](output.md), by name"
+    )
+    diagnostics_config: DiagnosticsConfig = DiagnosticsConfig()
+    output_frequency: Count = Field(
+        default=1, description="Steps between the outputs of `diagnostics_config`"
+    )
+    output_initial_state: bool = Field(
+        default=False, description="`diagnostics_config` also writes the first state"
+    )
+    restart_config: RestartConfig = RestartConfig()
+    report_every: Duration | None = Field(
+        default=None,
+        description="Log mass, energy, wind and Courant numbers this often; by default ten times "
+        "in a run, and at least daily, but 10 steps apart",
+    )
+    safety_check_frequency: Count | None = Field(
+        default=None,
+        description="Steps between checks that `ua` and `va` are within ±200 m/s, `pt` within "
+        "100 to 380 K and `delp` not negative",
+    )
+    performance_config: PerformanceConfig = PerformanceConfig()
+    comm_config: CommConfig = CommConfig()
 
     @property
     def tracer_names(self) -> tuple[str, ...]:
@@ -216,6 +296,10 @@ class Config(Block):
     def has_microphysics(self) -> bool:
         """Whether water can fall out."""
         return self.dycore_config.calls_inline_physics and self.dycore_config.do_inline_mp
+
+    def stream_path(self, name: str) -> Path:
+        """The file of one of the `output` streams."""
+        return self.output[name].path or Path("output", f"{name}.nc")
 
     def length(self, start: ModelTime) -> float:
         """The seconds that the run is asked to last."""

@@ -7,9 +7,9 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from outpace.driver.config.draft import Draft, Key, spelled
-from outpace.driver.config.pace import extra_keys
-from outpace.driver.config.schema import Config
+from outpace.driver.config.draft import Draft, Key, advice, spelled
+from outpace.driver.config.pace import INSTEAD, extra_keys
+from outpace.driver.config.schema import Config, Stream
 from outpace.driver.errors import suggestion
 from outpace.driver.text import scalar
 from outpace.fv3core.options import UNIMPLEMENTED
@@ -20,10 +20,18 @@ _STAND_INS = {"nx_tile": 12, "dt_atmos": 1.0}
 #: What to write instead of a key that FV3 has but a block here does not.
 _INSTEAD = {"npx": "nx_tile", "npy": "nx_tile", "npz": "nz"}
 
+#: Keys of other output blocks, and those of a stream that do their job.
+_STREAM_SYNONYMS = {
+    **dict.fromkeys(("interval", "frequency", "output_frequency"), "every"),
+    **dict.fromkeys(("names", "fields"), "variables"),
+    **dict.fromkeys(("format", "output_format", "file"), "path"),
+    **dict.fromkeys(("grid", "regrid", "resolution"), "lat_lon_spacing"),
+}
+
 
 def validate(draft: Draft) -> Config | None:
     """Check each value. Faulty ones are recorded and left out, so the result may be partial."""
-    draft.take_fixed(("dycore_config",), UNIMPLEMENTED)
+    draft.take_fixed(("dycore_config",), UNIMPLEMENTED, INSTEAD)
     for name in ("dt_atmos", "days", "hours", "minutes", "seconds"):
         if name in draft.values:
             draft.values[name] = scalar(draft.values[name])
@@ -62,6 +70,7 @@ def _record(draft: Draft, error: ErrorDetails) -> bool:
     elif error["type"] == "literal_error":
         choices = error["ctx"]["expected"]
         message = f"{spelled(error['input'])} is not implemented; choose {choices}"
+        message += advice(error["input"], INSTEAD)
     elif error["type"] == "model_type":
         message = f"expected a block of keys, not {spelled(error['input'])}"
     else:
@@ -85,6 +94,9 @@ def _hint(key: Key) -> str:
     *block, name = key
     if name in _INSTEAD:
         return f"; set {_INSTEAD[name]} at the top level"
+    if block[:1] == ["output"]:
+        meant = _STREAM_SYNONYMS.get(name)
+        return f"; did you mean {meant}?" if meant else suggestion(name, Stream.model_fields)
     homes = [".".join(home) or "the top level" for home, keys in _blocks(Config) if name in keys]
     if homes and name not in ("type", "config", "name", "path"):
         return f"; it belongs in {homes[0]}"
@@ -107,9 +119,10 @@ def _logicals_read_as_numbers(given: Any, read: Any, key: Key = ()) -> Iterator[
     """Pydantic takes `true` for 1, which no one who writes `n_split: true` means."""
     if isinstance(given, bool) and type(read) in (int, float):
         yield key
-    elif isinstance(given, dict) and isinstance(read, BaseModel):
+    elif isinstance(given, dict) and isinstance(read, BaseModel | dict):
+        items = dict(read)
         for name, value in given.items():
-            yield from _logicals_read_as_numbers(value, getattr(read, name, None), (*key, name))
+            yield from _logicals_read_as_numbers(value, items.get(name), (*key, name))
     elif isinstance(given, list) and isinstance(read, tuple):
         for index, (value, item) in enumerate(zip(given, read, strict=False)):
             yield from _logicals_read_as_numbers(value, item, (*key, str(index)))

@@ -1,1 +1,1 @@
-"""Diagnostic output, in Pace's file layouts."""
+"""Output: our own streams, and Pace's file layouts."""

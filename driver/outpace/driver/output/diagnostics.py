@@ -1,99 +1,86 @@
-"""A run's output: starting it or continuing it, without losing what is there."""
+"""The output of Pace's `diagnostics_config`, in Pace's file layouts."""
 
-import logging
 from pathlib import Path
 
-from outpace.driver.errors import InputError, on_every_rank, writing
-from outpace.driver.model import Model
-from outpace.driver.output.netcdf_store import NetCDFStore
-from outpace.driver.output.store import Contents, Store
-from outpace.driver.output.variables import grid_constants, select
-from outpace.driver.tiles import whole_surface
+import numpy as np
 
-logger = logging.getLogger(__name__)
+from outpace.driver.errors import on_every_rank, writing
+from outpace.driver.model import Model
+from outpace.driver.output.continuing import Continuation, Existing, continuation
+from outpace.driver.output.coordinates import metric
+from outpace.driver.output.netcdf_store import NetCDFStore
+from outpace.driver.output.sampling import Sample
+from outpace.driver.output.store import GRID_CONSTANTS, Store
+from outpace.driver.output.variables import SURFACE, PaceVariable, pace_variables
+from outpace.driver.tiles import whole_surface
+from outpace.util.decomposition import Stagger
 
 
 class Diagnostics:
-    """The output that `diagnostics_config` describes. Every process makes every call.
+    """It has the methods of a `StreamOutput`, and every process makes every call."""
 
-    Building it only looks at the folder. A run from a restart continues the output that is there.
-    Output that is in the way is an `InputError`, unless `overwrite` lets `begin` remove it.
-    """
-
-    def __init__(self, model: Model, path: Path, *, overwrite: bool) -> None:
+    def __init__(self, model: Model, path: Path) -> None:
         self._model = model
-        self._decomposition = decomposition = model.space.decomposition
-        self._store = _open_store(model, path)
-        self._kept = 0
-        self._has_start = False
-        with on_every_rank(decomposition.comm):
-            if decomposition.rank == 0:
-                self._survey(overwrite)
-        if decomposition.comm is not None:
-            self._has_start = decomposition.comm.bcast(self._has_start)
+        self._decomposition = model.space.decomposition
+        variables, _ = pace_variables(model.config)
+        self._sample = Sample(model, dict.fromkeys(v.source for v in variables.values()))
+        self.program = self._sample.program
+        self._store = _open_store(model, path, variables)
+        self._plan = Continuation()
+
+    @property
+    def is_due(self) -> bool:
+        """Whether the last step is one to write."""
+        return self._model.step_number % self._model.config.output_frequency == 0
+
+    def survey(self, overwrite: bool) -> None:
+        """On rank 0, look at what is there, and raise an `InputError` if it is in the way."""
+        path, key = self._store.path, "diagnostics_config.path"
+        self._plan = continuation(self._model, path, key, self._existing, overwrite)
 
     def begin(self) -> None:
         """Clear the way, write the grid, and write the initial state if that is wanted."""
         decomposition, store = self._decomposition, self._store
-        constants = grid_constants()
-        values = {
-            n: whole_surface(decomposition, c.values(self._model)) for n, c in constants.items()
-        }
+        if decomposition.comm is not None:
+            self._plan = decomposition.comm.bcast(self._plan)
+        constants = {}
+        for name, variable in GRID_CONSTANTS.items():
+            stagger = Stagger.CELL if variable.dims == SURFACE else Stagger.CORNER
+            values = metric(self._model, variable.source, stagger)
+            constants[name] = whole_surface(decomposition, values)
         with on_every_rank(decomposition.comm), writing(store.path):
             if decomposition.rank == 0:
                 store.path.mkdir(parents=True, exist_ok=True)
-                store.truncate(self._kept)
-                for name, whole in values.items():
-                    if whole is not None and self._kept == 0:
-                        store.write_constant(name, constants[name], whole)
-        if self._model.config.output_initial_state and not self._has_start:
+                store.truncate(self._plan.kept)
+                for name, whole in constants.items():
+                    if whole is not None and self._plan.kept == 0:
+                        store.write_constant(name, GRID_CONSTANTS[name], whole)
+        if self._model.config.output_initial_state and not self._plan.has_start:
             self.write()
 
     def write(self) -> None:
         """Add the model's present state."""
+        self.program()
         with writing(self._store.path):
-            self._store.append()
+            self._store.append(self._values)
 
-    def _survey(self, overwrite: bool) -> None:
-        store, start = self._store, self._model.start_time.date
-        try:
-            existing = store.contents()
-        except InputError as error:
-            if overwrite:
-                return
-            raise InputError(f"{error}; --overwrite replaces the output there") from None
-        obstacle = self._mismatch(existing)
-        if obstacle is None:
-            self._kept = sum(time <= start for time in existing.times)
-            self._has_start = start in existing.times
-            if self._kept < len(existing.times):
-                obstacle = f"output up to {existing.times[-1]}, later than this restart ({start})"
-        if obstacle is not None and not overwrite:
-            raise InputError(
-                f"{store.path}: already holds {obstacle}; choose another diagnostics_config.path, "
-                "or add --overwrite"
-            )
-        if self._kept:
-            logger.info("continuing the output in %s", store.path)
+    def _values(self, variable: PaceVariable) -> np.ndarray:
+        values = self._sample.values(variable.source)
+        return values if variable.level is None else values[..., variable.level]
 
-    def _mismatch(self, existing: Contents) -> str | None:
-        """Why this run cannot add to the existing output, if it cannot."""
-        shapes = self._store.shapes
-        if not existing.times and not existing.shapes:
+    def _existing(self) -> Existing | None:
+        (times, found), shapes = self._store.contents(), self._store.shapes
+        if not times and not found:
             return None
-        if any(shapes.get(name, shape) != shape for name, shape in existing.shapes.items()):
-            return "output from another grid"
-        if not self._model.config.initialization.is_restart:
-            return "the output of an earlier run"
-        if different := sorted(existing.shapes.keys() ^ shapes.keys()):
-            return f"output with other variables ({', '.join(different)})"
-        if any(time.calendar != self._model.start_time.date.calendar for time in existing.times):
-            return "output in another calendar"
-        return None
+        if any(shapes.get(name, shape) != shape for name, shape in found.items()):
+            return Existing(times, "output from another grid")
+        different = sorted(found.keys() ^ shapes.keys())
+        if different and self._model.config.initialization.is_restart:
+            return Existing(times, f"output with other variables ({', '.join(different)})")
+        return Existing(times, None)
 
 
-def _open_store(model: Model, path: Path) -> Store:
-    variables = select(model.config).variables
+def _open_store(model: Model, path: Path, variables: dict[str, PaceVariable]) -> Store:
     if model.config.diagnostics_config.output_format == "netcdf":
         return NetCDFStore(path, model, variables)
     from outpace.driver.output.zarr_store import ZarrStore  # zarr is slow to import

@@ -12,8 +12,8 @@ import numpy as np
 from outpace.driver.errors import on_every_rank
 from outpace.driver.model import Model
 from outpace.driver.netcdf import open_to_write, open_whole
-from outpace.driver.output.store import Contents, Store
-from outpace.driver.output.variables import Variable
+from outpace.driver.output.store import Contents, Store, Values
+from outpace.driver.output.variables import PaceVariable
 from outpace.driver.tiles import pieces, written_tiles
 
 _STATE_FILE = re.compile(r"state_(\d{4,})_tile\d\.nc")
@@ -31,7 +31,7 @@ def state_files(path: Path) -> dict[int, list[Path]]:
 class NetCDFStore(Store):
     """A new file gets its name only when its first time is whole."""
 
-    def __init__(self, path: Path, model: Model, variables: Mapping[str, Variable]) -> None:
+    def __init__(self, path: Path, model: Model, variables: Mapping[str, PaceVariable]) -> None:
         super().__init__(path, model, variables)
         self._chunk_size = model.config.diagnostics_config.time_chunk_size
         self._first_chunk = 0
@@ -60,12 +60,12 @@ class NetCDFStore(Store):
                     _keep_first_times(path, count)
             count -= length
 
-    def write_constant(self, name: str, variable: Variable, values: np.ndarray) -> None:
+    def write_constant(self, name: str, variable: PaceVariable, values: np.ndarray) -> None:
         with open_to_write(self.path / f"constants_{name}.nc") as file:
             file.createDimension("tile", len(values))
             self._define(file, name, variable, ("tile",))[:] = values
 
-    def append(self) -> None:
+    def append(self, values: Values) -> None:
         decomposition = self._decomposition
         if self._appended == 0:
             with on_every_rank(decomposition.comm):  # all look before any writes
@@ -83,7 +83,7 @@ class NetCDFStore(Store):
                 if index == 0:
                     self._lay_out(files[tile], tile)
             for name, variable in self._variables.items():
-                for tile, x, y, piece in pieces(decomposition, variable.values(self._model)):
+                for tile, x, y, piece in pieces(decomposition, values(variable)):
                     files[tile][name][index, 0, x, y] = piece
             for file in files.values():
                 file["time"][index] = self._time_value(file["time"].units)
@@ -101,7 +101,7 @@ class NetCDFStore(Store):
             self._define(file, name, variable, ("time", "tile"))
 
     def _define(
-        self, file: netCDF4.Dataset, name: str, variable: Variable, leading: tuple[str, ...]
+        self, file: netCDF4.Dataset, name: str, variable: PaceVariable, leading: tuple[str, ...]
     ) -> netCDF4.Variable:
         for dim in variable.dims:
             if dim not in file.dimensions:

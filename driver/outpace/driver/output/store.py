@@ -1,7 +1,7 @@
-"""What the two file layouts have in common."""
+"""What Pace's two file layouts have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +9,20 @@ import cftime
 import numpy as np
 
 from outpace.driver.model import Model
-from outpace.driver.output.variables import Variable
+from outpace.driver.output.variables import SURFACE, PaceVariable
+
+#: Gives a variable's values, with the axes (patch, x, y[, z]).
+Values = Callable[[PaceVariable], np.ndarray]
+
+_CORNERS = ("x_interface", "y_interface")
+
+#: The grid, whose sources are metric terms.
+GRID_CONSTANTS = {
+    "lat": PaceVariable(_CORNERS, "radians", "corner_lat"),
+    "lon": PaceVariable(_CORNERS, "radians", "corner_lon"),
+    "lat_agrid": PaceVariable(SURFACE, "radians", "lat"),
+    "lon_agrid": PaceVariable(SURFACE, "radians", "lon"),
+}
 
 
 class Contents(NamedTuple):
@@ -22,7 +35,7 @@ class Contents(NamedTuple):
 class Store(ABC):
     """A folder of output. Every process calls `append`; only rank 0 calls the other methods."""
 
-    def __init__(self, path: Path, model: Model, variables: Mapping[str, Variable]) -> None:
+    def __init__(self, path: Path, model: Model, variables: Mapping[str, PaceVariable]) -> None:
         self.path = path
         self._model = model
         self._decomposition = model.space.decomposition
@@ -44,11 +57,11 @@ class Store(ABC):
         """Keep only the first `count` times."""
 
     @abstractmethod
-    def write_constant(self, name: str, variable: Variable, values: np.ndarray) -> None:
+    def write_constant(self, name: str, variable: PaceVariable, values: np.ndarray) -> None:
         """Write a field with the axes (tile, x, y)."""
 
     @abstractmethod
-    def append(self) -> None:
+    def append(self, values: Values) -> None:
         """Add the model's present state."""
 
     def _time_type(self) -> str:

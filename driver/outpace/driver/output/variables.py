@@ -1,29 +1,116 @@
-"""The variables that a run can write, under Pace's names and with its units."""
+"""The variables that a run can write: their names, dimensions, units and meanings."""
 
-from __future__ import annotations
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
-
-import numpy as np
-
+from outpace.driver.config.schema import Config, Stream
 from outpace.driver.errors import suggestion
-from outpace.driver.names import PACE_TRACERS
-from outpace.driver.precipitation import KINDS
-from outpace.fv3core.options import CLOUD_FRACTION, WATER_SPECIES
-from outpace.util.physical_constants import GRAVITY, KAPPA
+from outpace.driver.names import PACE_TRACERS, PRECIPITATION_KINDS
+from outpace.fv3core.options import CLOUD_FRACTION
 
-if TYPE_CHECKING:
-    from outpace.driver.config.schema import Config
-    from outpace.driver.model import Model
+SURFACE = ("x", "y")
+LAYERS = ("x", "y", "z")
+INTERFACES = ("x", "y", "z_interface")
+COLUMN_PREFIX = "column_integrated_"
 
-_SURFACE = ("x", "y")
-_LAYERS = ("x", "y", "z")
-_INTERFACES = ("x", "y", "z_interface")
-_COLUMN_PREFIX = "column_integrated_"
+#: With the tracers, the variables from which all others follow.
+PROGNOSTIC = ("u", "v", "w", "pt", "delp", "delz", "phis")
 
-_DEFAULT_NAMES = ("u", "v", "w", "ua", "va", "pt", "delp", "delz", "ps", "phis")
+#: A key below an output block, and what is wrong with it.
+Problem = tuple[tuple[str, ...], str]
+
+
+@dataclass(frozen=True)
+class Variable:
+    """`units` and `standard_name` follow the CF conventions."""
+
+    dims: tuple[str, ...]
+    units: str
+    long_name: str
+    standard_name: str = ""
+
+    @property
+    def is_staggered(self) -> bool:
+        """Whether it lives on cell faces."""
+        return self.dims[:2] != SURFACE
+
+
+_FLUX, _AMOUNT = "kg m-2 s-1", "kg m-2"
+_FALLING = {"rain": "rainfall", "snow": "snowfall", "graupel": "graupel_fall"}
+
+_COMMON = {
+    "u": Variable(("x", "y_interface", "z"), "m s-1", "D-grid wind along x", "x_wind"),
+    "v": Variable(("x_interface", "y", "z"), "m s-1", "D-grid wind along y", "y_wind"),
+    "w": Variable(LAYERS, "m s-1", "vertical wind", "upward_air_velocity"),
+    "ua": Variable(LAYERS, "m s-1", "eastward wind", "eastward_wind"),
+    "va": Variable(LAYERS, "m s-1", "northward wind", "northward_wind"),
+    "pt": Variable(LAYERS, "K", "temperature", "air_temperature"),
+    "delp": Variable(LAYERS, "Pa", "pressure thickness"),
+    "delz": Variable(LAYERS, "m", "height of a layer's bottom less that of its top"),
+    "omga": Variable(LAYERS, "Pa s-1", "pressure velocity", "lagrangian_tendency_of_air_pressure"),
+    "pkz": Variable(LAYERS, "1", "(full pressure / 1 Pa) to the power kappa"),
+    "q_con": Variable(LAYERS, "kg kg-1", "liquid and solid water"),
+    "pressure": Variable(LAYERS, "Pa", "hydrostatic pressure", "air_pressure"),
+    "geopotential_height": Variable(LAYERS, "m", "geopotential height", "geopotential_height"),
+    "vorticity": Variable(LAYERS, "s-1", "relative vorticity", "atmosphere_relative_vorticity"),
+    "relative_humidity": Variable(LAYERS, "%", "relative humidity over water", "relative_humidity"),
+    "pe": Variable(INTERFACES, "Pa", "hydrostatic pressure on interfaces", "air_pressure"),
+    "peln": Variable(INTERFACES, "1", "logarithm of (pe / 1 Pa)"),
+    "pk": Variable(INTERFACES, "1", "(pe / 1 Pa) to the power kappa"),
+    "ps": Variable(SURFACE, "Pa", "surface pressure", "surface_air_pressure"),
+    "phis": Variable(SURFACE, "m2 s-2", "surface geopotential", "surface_geopotential"),
+    "sea_level_pressure": Variable(
+        SURFACE, "Pa", "sea-level pressure", "air_pressure_at_mean_sea_level"
+    ),
+    "precipitation_rate": Variable(SURFACE, _FLUX, "precipitation", "precipitation_flux"),
+    "accumulated_precipitation": Variable(
+        SURFACE, _AMOUNT, "accumulated precipitation", "precipitation_amount"
+    ),
+    **{
+        f"{kind}_rate": Variable(
+            SURFACE, _FLUX, f"{kind} fall", f"{_FALLING[kind]}_flux" if kind in _FALLING else ""
+        )
+        for kind in PRECIPITATION_KINDS
+    },
+    **{
+        f"accumulated_{kind}": Variable(
+            SURFACE,
+            _AMOUNT,
+            f"accumulated {kind}",
+            f"{_FALLING[kind]}_amount" if kind in _FALLING else "",
+        )
+        for kind in PRECIPITATION_KINDS
+    },
+}
+
+_TRACERS = {
+    name: Variable(LAYERS, "kg kg-1", long_name, standard_name)
+    for name, long_name, standard_name in (
+        ("sphum", "water vapour", "specific_humidity"),
+        ("liq_wat", "cloud water", "mass_fraction_of_cloud_liquid_water_in_air"),
+        ("rainwat", "rain", "mass_fraction_of_rain_in_air"),
+        ("ice_wat", "cloud ice", "mass_fraction_of_cloud_ice_in_air"),
+        ("snowwat", "snow", "mass_fraction_of_snow_in_air"),
+        ("graupel", "graupel", "mass_fraction_of_graupel_in_air"),
+        ("o3mr", "ozone", "mass_fraction_of_ozone_in_air"),
+    )
+} | {
+    CLOUD_FRACTION: Variable(
+        LAYERS, "1", "cloud fraction", "cloud_area_fraction_in_atmosphere_layer"
+    ),
+    "sgs_tke": Variable(LAYERS, "m2 s-2", "turbulent kinetic energy"),
+}
+
+#: Names that a tracer cannot have.
+RESERVED_NAMES = frozenset(
+    (
+        *_COMMON,
+        *("u0", "v0", "time", "time_bounds", "tile", "patch", "x", "y", "z", "vertex", "side"),
+        *("x_interface", "y_interface", "z_interface", "level", "interface", "plev"),
+        *("lon", "lat", "lon_agrid", "lat_agrid", "lon_bounds", "lat_bounds", "area"),
+        *("ak", "bk", "reference_pressure"),
+    )
+)
 
 #: Fields of Pace's state that exist here only within a step.
 _NOT_KEPT = (
@@ -31,156 +118,114 @@ _NOT_KEPT = (
     *("delprsi", "phil", "dz", "wmp", "phii", "prsi", "prsik", "land"),
 )
 
+#: Other models' names, which spelling alone would not lead to ours.
+_SYNONYMS = {
+    **dict.fromkeys(("t", "ta", "temp", "temperature"), "pt"),
+    **dict.fromkeys(("slp", "psl", "msl", "mslp"), "sea_level_pressure"),
+    **dict.fromkeys(("z", "zg", "h", "hght", "height"), "geopotential_height"),
+    **dict.fromkeys(("pr", "prec", "precip", "prate"), "precipitation_rate"),
+    **{"rh": "relative_humidity", "q": "sphum", "ucomp": "ua", "vcomp": "va"},
+}
+
+_PACE_UNITS = {
+    **{"m s-1": "m/s", "K": "degK", "Pa s-1": "Pa/s", "kg kg-1": "kg/kg", "1": ""},
+    **{"m2 s-2": "m^2 s^-2", _FLUX: "kg/m**2/s", _AMOUNT: "kg/m**2"},
+}
+_PACE_UNITS_BY_NAME = {"pkz": "unknown", "pk": "unknown", "peln": "ln(Pa)", "qsgs_tke": "m**2/s**2"}
+
+
+def catalog(config: Config) -> dict[str, Variable]:
+    """Every variable of this run. Tracers go by FV3's names and by Pace's."""
+    own = {n: _TRACERS.get(n, Variable(LAYERS, "kg kg-1", n)) for n in config.tracer_names}
+    tracers = {pace: own[name] for pace, name in PACE_TRACERS.items() if name in own} | own
+    columns = {
+        COLUMN_PREFIX + name: Variable(SURFACE, _AMOUNT, f"column of {tracer.long_name}")
+        for name, tracer in tracers.items()
+    }
+    known = _COMMON | tracers | columns
+    return {name: known[name] for name in known if name != "relative_humidity" or "sphum" in own}
+
+
+def unknown(name: str, known: dict[str, Variable]) -> str:
+    """Why `name` is no variable."""
+    if name in _NOT_KEPT or name.startswith("physics_updated_"):
+        return f"{name} is not kept between steps; the state (pt, ua, qvapor, ...) is"
+    meant = _SYNONYMS.get(name.lower())
+    near = f"; did you mean {meant}?" if meant in known else suggestion(name, known)
+    return f"unknown variable {name}{near}"
+
+
+def _default_names(config: Config) -> tuple[str, ...]:
+    falling = ("precipitation_rate", "accumulated_precipitation") if config.has_microphysics else ()
+    state = ("u", "v", "w", "ua", "va", "pt", "delp", "delz", "ps", "phis")
+    return (*state, *config.tracer_names, *falling)
+
+
+def stream_variables(config: Config, stream: Stream) -> dict[str, Variable]:
+    """What a stream holds: by default, all of the state and the precipitation that it can."""
+    known = catalog(config)
+    names = stream.variables or [
+        name for name in _default_names(config) if not _misfit(name, known[name], stream)
+    ]
+    return {name: known[name] for name in names}
+
+
+def stream_problems(config: Config, stream: Stream) -> Iterator[Problem]:
+    """The variables that a stream names but cannot hold."""
+    known = catalog(config)
+    for name in stream.variables:
+        reason = _misfit(name, known[name], stream) if name in known else unknown(name, known)
+        if reason:
+            yield ("variables",), reason
+
+
+def _misfit(name: str, variable: Variable, stream: Stream) -> str | None:
+    if variable.is_staggered and (stream.pressure_levels or stream.lat_lon_spacing):
+        return f"{name} lives on the cube's cell faces and cannot be interpolated; use {name}a"
+    if variable.dims == INTERFACES and (stream.pressure_levels or stream.levels):
+        return f"{name} lives on interfaces, so needs a stream with all levels; or use pressure"
+    return None
+
 
 @dataclass(frozen=True)
-class Variable:
-    """`values` gives an array whose axes are this process's patches and then `dims`."""
+class PaceVariable:
+    """A variable of Pace's output: `source` from the catalog, or one `level` of it."""
 
     dims: tuple[str, ...]
     units: str
-    values: Callable[[Model], np.ndarray]
+    source: str
+    level: int | None = None
 
 
-def _field(name: str, units: str, dims: tuple[str, ...] = _LAYERS) -> Variable:
-    return Variable(dims, units, lambda model: model.fields[name].view[:])
+def pace_variables(config: Config) -> tuple[dict[str, PaceVariable], list[Problem]]:
+    """What `diagnostics_config` asks for, and those of its keys that name nothing."""
+    wanted, known = config.diagnostics_config, catalog(config)
+    found: dict[str, PaceVariable] = {}
+    problems: list[Problem] = []
 
-
-def _interface_pressure(model: Model) -> np.ndarray:
-    thickness = model.state.pressure_thickness.view[:]
-    return np.cumsum(np.insert(thickness, 0, model.grid.vertical.ptop, axis=-1), axis=-1)
-
-
-def _condensate(model: Model) -> np.ndarray:
-    species = WATER_SPECIES[1 : model.config.dycore_config.nwat]
-    nothing = np.zeros_like(model.state.temperature.view[:])
-    return sum((model.state.tracers[name].view[:] for name in species), nothing)
-
-
-def _accumulated(*kinds: str) -> Variable:
-    def values(model: Model) -> np.ndarray:
-        return np.sum([model.precipitation.accumulated[kind].view[:] for kind in kinds], axis=0)
-
-    return Variable(_SURFACE, "kg/m**2", values)
-
-
-def _rate(*kinds: str) -> Variable:
-    def values(model: Model) -> np.ndarray:
-        latest = model.precipitation.latest
-        nothing = np.zeros(model.state.surface_pressure.extent)
-        fallen = sum((latest[kind].view[:] for kind in kinds if kind in latest), nothing)
-        return fallen / model.config.dt_atmos
-
-    return Variable(_SURFACE, "kg/m**2/s", values)
-
-
-def _column_mass(tracer: Variable) -> Variable:
-    def values(model: Model) -> np.ndarray:
-        return (tracer.values(model) * model.state.pressure_thickness.view[:]).sum(-1) / GRAVITY
-
-    return Variable(_SURFACE, "kg/m**2", values)
-
-
-def _on_level(variable: Variable, level: int) -> Variable:
-    return Variable(
-        variable.dims[:-1], variable.units, lambda model: variable.values(model)[..., level]
-    )
-
-
-_COMMON = {
-    "u": _field("u", "m/s", ("x", "y_interface", "z")),
-    "v": _field("v", "m/s", ("x_interface", "y", "z")),
-    "w": _field("w", "m/s"),
-    "ua": _field("ua", "m/s"),
-    "va": _field("va", "m/s"),
-    "pt": _field("pt", "degK"),
-    "delp": _field("delp", "Pa"),
-    "delz": _field("delz", "m"),
-    "omga": _field("omga", "Pa/s"),
-    "pkz": _field("pkz", "unknown"),
-    "q_con": Variable(_LAYERS, "kg/kg", _condensate),
-    "pe": Variable(_INTERFACES, "Pa", _interface_pressure),
-    "peln": Variable(_INTERFACES, "ln(Pa)", lambda model: np.log(_interface_pressure(model))),
-    "pk": Variable(_INTERFACES, "unknown", lambda model: _interface_pressure(model) ** KAPPA),
-    "ps": _field("ps", "Pa", _SURFACE),
-    "phis": _field("phis", "m^2 s^-2", _SURFACE),
-    "precipitation_rate": _rate(*KINDS),
-    "accumulated_precipitation": _accumulated(*KINDS),
-    **{f"{kind}_rate": _rate(kind) for kind in KINDS},
-    **{f"accumulated_{kind}": _accumulated(kind) for kind in KINDS},
-}
-
-#: Names that a tracer cannot have.
-RESERVED_NAMES = frozenset(
-    (*_COMMON, "u0", "v0", "time", "tile", "x", "y", "z", "lon", "lat", "lon_agrid", "lat_agrid")
-)
-
-
-@dataclass
-class Selection:
-    """The variables to write, and the keys of `diagnostics_config` that name none."""
-
-    variables: dict[str, Variable] = field(default_factory=dict)
-    problems: list[tuple[tuple[str, ...], str]] = field(default_factory=list)
-
-
-def select(config: Config) -> Selection:
-    """What `config.diagnostics_config` asks for; by default the state and the precipitation."""
-    wanted = config.diagnostics_config
-    tracers = {
-        name: _field(name, "" if name == CLOUD_FRACTION else "kg/kg")
-        for name in config.tracer_names
-    }
-    pace_names = {name: pace for pace, name in PACE_TRACERS.items() if name in tracers}
-    tracers = {pace: tracers[name] for name, pace in pace_names.items()} | tracers
-    columns = {_COLUMN_PREFIX + name: _column_mass(tracer) for name, tracer in tracers.items()}
-    known = _COMMON | tracers | columns
-    selection = Selection()
-
-    def find(name: str, *key: str) -> Variable | None:
-        if name in _NOT_KEPT or name.startswith("physics_updated_"):
-            reason = f"{name} is not kept between steps; the state (pt, ua, qvapor, ...) is"
-            selection.problems.append((key, reason))
-        elif name not in known:
-            selection.problems.append((key, f"unknown variable {name}{suggestion(name, known)}"))
-        return known.get(name)
+    def find(name: str, *key: str) -> PaceVariable | None:
+        if name not in known:
+            problems.append((key, unknown(name, known)))
+            return None
+        units = _PACE_UNITS.get(known[name].units, known[name].units)
+        return PaceVariable(known[name].dims, _PACE_UNITS_BY_NAME.get(name, units), name)
 
     names = wanted.names
     if not (names or wanted.derived_names or wanted.z_select):
-        names = (*_DEFAULT_NAMES, *(pace_names.get(name, name) for name in config.tracer_names))
-        if config.has_microphysics:
-            names = (*names, "precipitation_rate", "accumulated_precipitation")
+        pace_names = {name: pace for pace, name in PACE_TRACERS.items()}
+        names = tuple(pace_names.get(name, name) for name in _default_names(config))
     for key, listed in (("names", names), ("derived_names", wanted.derived_names)):
-        selection.variables |= {n: variable for n in listed if (variable := find(n, key))}
+        found |= {name: variable for name in listed if (variable := find(name, key))}
     for position, layer in enumerate(wanted.z_select):
         item = ("z_select", str(position))
         if layer.level >= config.nz:
             reason = f"is {layer.level}, but the {config.nz} layers count from 0"
-            selection.problems.append(((*item, "level"), reason))
+            problems.append(((*item, "level"), reason))
         for name in layer.names:
             variable = find(name, *item, "names")
             if variable and variable.dims[-1] == "z":
-                selection.variables[f"{name}_z{layer.level}"] = _on_level(variable, layer.level)
+                on_level = replace(variable, dims=variable.dims[:-1], level=layer.level)
+                found[f"{name}_z{layer.level}"] = on_level
             elif variable:
-                selection.problems.append(((*item, "names"), f"{name} is not on layers"))
-    return selection
-
-
-def grid_constants() -> dict[str, Variable]:
-    """The longitudes and latitudes of the cell corners and centres."""
-
-    def angle(term: str, dims: tuple[str, str]) -> Variable:
-        def values(model: Model) -> np.ndarray:
-            extra, space = int(dims != _SURFACE), model.space
-            _, i, j = model.state.surface_pressure.origin
-            angles: np.ndarray = getattr(model.grid.metrics, term)
-            return angles[:, i : i + space.nx + extra, j : j + space.ny + extra]
-
-        return Variable(dims, "radians", values)
-
-    corners = ("x_interface", "y_interface")
-    return {
-        "lat": angle("corner_lat", corners),
-        "lon": angle("corner_lon", corners),
-        "lat_agrid": angle("lat", ("x", "y")),
-        "lon_agrid": angle("lon", ("x", "y")),
-    }
+                problems.append(((*item, "names"), f"{name} is not on layers"))
+    return found, problems

@@ -8,8 +8,8 @@ import numpy as np
 import zarr
 
 from outpace.driver.errors import InputError, on_every_rank, writing
-from outpace.driver.output.store import Contents, Store
-from outpace.driver.output.variables import Variable, grid_constants
+from outpace.driver.output.store import GRID_CONSTANTS, Contents, Store, Values
+from outpace.driver.output.variables import PaceVariable
 from outpace.driver.tiles import pieces, written_tiles
 
 _TIME_CHUNK = 1024
@@ -32,7 +32,7 @@ class ZarrStore(Store):
             shapes = {
                 name: array.shape[2:]
                 for name, array in arrays.items()
-                if name not in ("time", *grid_constants())
+                if name not in ("time", *GRID_CONSTANTS)
             }
             if "time" not in arrays:
                 return Contents([], shapes)
@@ -50,13 +50,13 @@ class ZarrStore(Store):
             elif _dimensions(array)[:1] == ["time"]:
                 array.resize((count, *array.shape[1:]))
 
-    def write_constant(self, name: str, variable: Variable, values: np.ndarray) -> None:
+    def write_constant(self, name: str, variable: PaceVariable, values: np.ndarray) -> None:
         group, attributes = self._group(), {"units": variable.units}
         chunks = (1, *values.shape[1:])
         dims = ("tile", *variable.dims)
         _create(group, name, values.shape, chunks, values.dtype, dims, attributes)[:] = values
 
-    def append(self) -> None:
+    def append(self, values: Values) -> None:
         decomposition = self._decomposition
         with on_every_rank(decomposition.comm), writing(self.path):
             if decomposition.rank == 0:
@@ -66,7 +66,7 @@ class ZarrStore(Store):
         with zarr.config.set({"array.write_empty_chunks": True}):
             for name, variable in self._variables.items():
                 array = None if group is None else group[name]
-                for tile, x, y, piece in pieces(decomposition, variable.values(self._model)):
+                for tile, x, y, piece in pieces(decomposition, values(variable)):
                     assert array is not None
                     array[array.shape[0] - 1, tile, x, y] = piece
         if decomposition.comm is not None:
@@ -95,7 +95,7 @@ class ZarrStore(Store):
                 name,
                 (0, decomposition.topology.tiles, *shape),
                 (1, 1, *chunks),
-                variable.values(self._model).dtype,
+                self._model.space.real,
                 ("time", "tile", *variable.dims),
                 {"units": variable.units},
             )

@@ -17,6 +17,7 @@ CORE = "fv_core.res"
 TRACERS = "fv_tracer.res"
 SURFACE_WIND = "fv_srf_wnd.res"
 PRECIPITATION = "precipitation.res"  # ours; the Fortran does not look for it
+STATISTICS = "statistics.res"  # ours too: time means and extremes whose interval is unfinished
 
 
 class Stored(NamedTuple):

@@ -1,16 +1,19 @@
 """Filling the state from a restart."""
 
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from outpace.driver.errors import InputError
-from outpace.driver.precipitation import KINDS
+from outpace.driver.names import PRECIPITATION_KINDS
 from outpace.driver.restart import layout
 from outpace.driver.restart.layout import Stored
 from outpace.driver.restart.sources import Source
 from outpace.driver.tiles import locate_first
-from outpace.dsl import Array
+
+if TYPE_CHECKING:
+    from outpace.dsl import Array
 
 #: The sign that each of these fields must have.
 _SIGNS = {"pt": 1.0, "delp": 1.0, "delz": -1.0}
@@ -33,11 +36,13 @@ def contents(source: Source, tracer_names: Iterable[str], *, make_nh: bool) -> d
 
 def accumulations() -> dict[str, Stored]:
     """Where the precipitation since the start of the run is kept."""
-    names = (f"accumulated_{kind}" for kind in KINDS)
+    names = (f"accumulated_{kind}" for kind in PRECIPITATION_KINDS)
     return {name: Stored(layout.PRECIPITATION, name, has_levels=False) for name in names}
 
 
-def read_fields(source: Source, stored: Mapping[str, Stored], fields: Mapping[str, Array]) -> None:
+def read_fields(
+    source: Source, stored: Mapping[str, Stored], fields: Mapping[str, "Array"]
+) -> None:
     """Read each of `stored` that is among `fields`, and refuse values that no atmosphere has."""
     decomposition = fields["pt"].space.decomposition
     views = {name: fields[name].view[:] for name in stored if name in fields}

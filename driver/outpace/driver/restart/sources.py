@@ -150,7 +150,8 @@ class FortranSource(Source):
 
     def holds(self, stored: Stored) -> bool:
         paths = [self.folder / layout.tile_file(stored.stem, tile) for tile in range(_TILES)]
-        if not any(path.exists() for path in paths) and stored.stem == layout.PRECIPITATION:
+        is_optional = stored.stem in (layout.PRECIPITATION, layout.STATISTICS)
+        if is_optional and not any(path.exists() for path in paths):
             return False
         with open_whole(paths[0]) as file:
             return stored.variable in file.variables

@@ -25,7 +25,8 @@ from outpace.driver.tiles import pieces, tile_shape, written_tiles
 from outpace.util.decomposition import Decomposition
 
 _PART_OF_A_RESTART = re.compile(
-    r"(fv_core|fv_tracer|fv_srf_wnd|precipitation|atmos_model|coupler)\.res(\..*nc(\.\d+)?)?"
+    r"(fv_core|fv_tracer|fv_srf_wnd|precipitation|statistics|atmos_model|coupler)"
+    r"\.res(\..*nc(\.\d+)?)?"
     r"|restart_(dycore|physics)_state_\d+\.nc|manifest\.json|restart\.yaml"
 )
 _LARGEST_64BIT_OFFSET_VARIABLE = 2**32 - 4
@@ -42,11 +43,13 @@ def _is_restart_file(name: str) -> bool:
     return _PART_OF_A_RESTART.fullmatch(name) is not None
 
 
-def write_restart(model: Model, folder: Path, *, keep_previous: bool = False) -> None:
+def write_restart(
+    model: Model, folder: Path, *, keep_previous: bool, statistics: dict[str, np.ndarray]
+) -> None:
     """Write the model's state. Every process must call this.
 
     The folder changes all at once, when every file is on disk. With `keep_previous`, a restart
-    that it held moves to `<folder>.previous`.
+    that it held moves to `<folder>.previous`. `statistics` are the output's running totals.
     """
     decomposition = model.space.decomposition
     comm, is_root = decomposition.comm, decomposition.rank == 0
@@ -59,6 +62,8 @@ def write_restart(model: Model, folder: Path, *, keep_previous: bool = False) ->
         with writing(folder):
             for stem, fields in _tile_files(model).items():
                 _write_tiles(staging, stem, fields, decomposition)
+            if statistics:
+                _write_tiles(staging, layout.STATISTICS, statistics, decomposition)
         if comm is not None:
             comm.barrier()
         with on_every_rank(comm), writing(folder):

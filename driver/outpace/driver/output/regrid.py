@@ -1,0 +1,85 @@
+"""From the cells of the cube to a grid of longitudes and latitudes."""
+
+import math
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial import ConvexHull, KDTree
+
+_CANDIDATES = 8
+_BATCH = 50_000
+
+
+def unit_vectors(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
+    """The points at these degrees, along a new last axis."""
+    lon, lat = np.radians(lon, dtype=np.float64), np.radians(lat, dtype=np.float64)
+    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], -1)
+
+
+def lat_lon_edges(spacing: float) -> tuple[np.ndarray, np.ndarray]:
+    """The edges of the cells, in degrees north and in degrees east."""
+    rows = round(180.0 / spacing)
+    return np.linspace(-90.0, 90.0, rows + 1), np.linspace(0.0, 360.0, 2 * rows + 1)
+
+
+def midpoints(edges: np.ndarray) -> np.ndarray:
+    """The middle of each interval."""
+    return 0.5 * (edges[:-1] + edges[1:])
+
+
+class Regridder:
+    """Averages, over each lat-lon cell, the field that is linear between the cube's cell centres.
+
+    It makes no new extremes. A lat-lon cell that touches a missing value is missing.
+
+    Args:
+        lon, lat: the cell centres in degrees, with the axes (tile, y, x).
+        spacing: of the lat-lon grid, in degrees.
+    """
+
+    def __init__(self, lon: np.ndarray, lat: np.ndarray, spacing: float) -> None:
+        self.lat, self.lon = map(midpoints, lat_lon_edges(spacing))
+        self.shape = len(self.lat), len(self.lon)
+        fine = math.ceil(spacing * lon.shape[-1] / 90.0 * 1.5)  # points along a lat-lon cell
+        point_lat, point_lon = map(midpoints, lat_lon_edges(spacing / fine))
+        points = unit_vectors(*np.meshgrid(point_lon, point_lat)).reshape(-1, 3)
+        cells, weights = _triangles(unit_vectors(lon, lat).reshape(-1, 3), points)
+
+        row, column = np.divmod(np.arange(len(points)), len(point_lon))
+        area = np.cos(np.radians(point_lat)).reshape(-1, fine)
+        weights *= (area / (fine * area.sum(1, keepdims=True))).ravel()[row, None]
+        target = np.repeat(row // fine * self.shape[1] + column // fine, 3)
+        matrix = sparse.csc_array(
+            (weights.ravel(), (target, cells.ravel())), (math.prod(self.shape), lon.size)
+        )
+        size = lon[0].size
+        self._by_tile = [matrix[:, n : n + size].tocsr() for n in range(0, lon.size, size)]
+
+    def part(self, tile: int, values: np.ndarray) -> np.ndarray:
+        """What one tile's values (..., y, x) add to the result (..., lat, lon)."""
+        columns = values.reshape(-1, values.shape[-2] * values.shape[-1]).T
+        return (self._by_tile[tile] @ columns).T.reshape(*values.shape[:-2], *self.shape)
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        """From the axes (tile, ..., y, x) to (..., lat, lon)."""
+        return np.sum([self.part(tile, piece) for tile, piece in enumerate(values)], axis=0)
+
+
+def _triangles(centres: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each point, the three centres around it and their barycentric weights."""
+    # On a sphere the convex hull is the Delaunay triangulation. The cube's symmetry puts many sets
+    # of four centres on one circle; a fixed roughness, not round-off, then picks the diagonal.
+    roughness = np.random.RandomState(0).random((len(centres), 1)) * 0.1 / len(centres)
+    triangles = ConvexHull(centres * (1.0 + roughness)).simplices
+    inverses = np.linalg.inv(centres[triangles])
+    tree = KDTree(centres[triangles].mean(axis=1))
+    found, weights = [], []
+    for start in range(0, len(points), _BATCH):
+        batch = points[start : start + _BATCH]
+        near = tree.query(batch, k=_CANDIDATES)[1]
+        shares = np.einsum("pi,pcij->pcj", batch, inverses[near])
+        best = np.arange(len(batch)), shares.min(axis=-1).argmax(axis=-1)
+        found.append(triangles[near[best]])
+        weights.append(shares[best].clip(min=0.0))
+    weight = np.concatenate(weights)
+    return np.concatenate(found), weight / weight.sum(axis=-1, keepdims=True)

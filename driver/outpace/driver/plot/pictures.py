@@ -1,0 +1,215 @@
+"""Maps, zonal means and time series, still or animated."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from outpace.driver.errors import InputError, suggestion, writing
+from outpace.driver.plot import panels
+from outpace.driver.plot.stored import Stored, open_outputs, vertical_of
+
+_PRECIPITATION = ("precipitation_rate", "accumulated_precipitation")
+_FORMATS = (".png", ".pdf", ".svg", ".jpg", ".jpeg", ".gif")
+_MOST_FRAMES = 200
+_FRAME_MILLISECONDS, _LAST_FRAME_MILLISECONDS = 200, 1500
+
+#: A figure, and a function that draws one of its frames into it.
+Animation = tuple[Figure, Callable[[int], None]]
+
+
+def draw(
+    output: Path, name: str | None, kind: str, picture: Path, time: int, level: float | None
+) -> None:
+    """Draw a `map`, a `zonal` mean or a `series` of the output at `output`, into `picture`."""
+    suffix = picture.suffix.lower()
+    if suffix not in _FORMATS:
+        raise InputError(f"--to {picture}: should end in one of {', '.join(_FORMATS)}")
+    if suffix == ".gif" and kind == "series":
+        raise InputError(f"--to {picture}: a time series has nothing to animate; use .png")
+    stored, names = _choose(output, name)
+    count = len(stored.times)
+    if not -count <= time < count:
+        raise InputError(f"--time {time}: {stored.path} holds {count} times, counted from 0")
+    times = range(0, count, -(-count // _MOST_FRAMES)) if suffix == ".gif" else [time]
+    if kind == "series":
+        figure = _series(stored, names, level)
+    else:
+        figure, show = (_maps if kind == "map" else _zonal_means)(stored, names, times, level)
+        show(0)
+    with writing(picture):
+        picture.parent.mkdir(parents=True, exist_ok=True)
+        if suffix == ".gif":
+            _save_animation(figure, show, len(times), picture)
+        else:
+            figure.savefig(picture, dpi=130)
+
+
+def _choose(output: Path, name: str | None) -> tuple[Stored, list[str]]:
+    """The first output that has the variable; without one, pressure and precipitation."""
+    outputs = [stored for stored in open_outputs(output) if stored.times]
+    if not outputs:
+        raise InputError(f"{output}: holds no output; give a file or folder that a run wrote")
+    if name is None:
+        for stored in outputs:
+            if pressure := [n for n in panels.PRESSURES if n in stored.names]:
+                return stored, pressure[-1:] + [n for n in _PRECIPITATION if n in stored.names][:1]
+    held = dict.fromkeys(held for stored in outputs for held in stored.names)
+    name = name or next((n for n in held if n not in ("u", "v")), "u")
+    if name not in held:
+        hint = suggestion(name, held) or f"; it has {', '.join(held)}"
+        raise InputError(f"{output}: has no variable {name}{hint}")
+    return next(stored for stored in outputs if name in stored.names), [name]
+
+
+def _read(stored: Stored, name: str, index: int) -> xr.DataArray:
+    field = stored.read(name, index)
+    if {"x_interface", "y_interface"} & {*field.dims}:
+        raise InputError(
+            f"{name} follows the axes of each tile, so makes no picture; draw ua or va"
+        )
+    return panels.in_shown_units(field)
+
+
+def _on_level(field: xr.DataArray, level: float | None) -> xr.DataArray:
+    """A variable on the chosen level, or else on its lowest."""
+    vertical = vertical_of(field)
+    if vertical is None:
+        if level is not None:
+            raise InputError(f"--level {level:g}: {field.name} has no levels")
+        return field
+    levels = field[vertical].values.tolist()
+    if level is not None and level not in levels:
+        listed = ", ".join(f"{v:g}" for v in levels) if len(levels) < 12 else None
+        listed = listed or f"{levels[0]:g} to {levels[-1]:g}"
+        raise InputError(f"--level {level:g}: {field.name} is stored on {listed}")
+    position = -1 if level is None else levels.index(level)
+    place = f"at {levels[position]:g} hPa" if vertical == "plev" else None
+    place = place or f"on {vertical} {levels[position]:g}"
+    return field.isel({vertical: position}).assign_attrs(title=f"{field.title} {place}")
+
+
+def _panels(size: tuple[float, float], rows: int) -> tuple[Figure, list[Axes]]:
+    figure = Figure(size, layout="constrained")
+    return figure, list(figure.subplots(rows, squeeze=False)[:, 0])
+
+
+def _clear(panel: Axes) -> None:
+    for artist in [*panel.collections, *panel.lines]:
+        artist.remove()
+
+
+def _maps(stored: Stored, names: list[str], times: Sequence[int], level: float | None) -> Animation:
+    """With pressure first, every map has its isobars."""
+    frames = [
+        [stored.on_lat_lon(_on_level(_read(stored, name, time), level)) for time in times]
+        for name in names
+    ]
+    shadings = [panels.shading_of(fields, is_map=True) for fields in frames]
+    south = _southern_limit(frames[0][-1]) if len(names) > 1 else -90
+    figure, axes = _panels((13, 0.6 + len(names) * (0.65 + (90 - south) / 32)), len(names))
+    for panel, fields, shading in zip(axes, frames, shadings, strict=True):
+        shading.add_colorbar(panel, fields[0].units)
+        isobars = ", with isobars" if panel is not axes[0] else ""
+        panel.set_title(fields[0].title + isobars, loc="left")
+
+    def show(frame: int) -> None:
+        figure.suptitle(f"{stored.title}, {stored.times[times[frame]]}", fontsize=14)
+        for panel, fields, shading in zip(axes, frames, shadings, strict=True):
+            _clear(panel)
+            panels.draw_map(panel, fields[frame], shading)
+            if names[0] in panels.PRESSURES:
+                panels.draw_isolines(panel, frames[0][frame], shadings[0])
+            panels.frame_map(panel, south)
+
+    return figure, show
+
+
+def _southern_limit(pressure: xr.DataArray) -> int:
+    """Leave out the southern hemisphere if next to nothing happens there."""
+    south, north = (pressure.where(sign * pressure.lat > 0).std("lon").max() for sign in (-1, 1))
+    return 0 if south < 0.25 * north else -90
+
+
+def _zonal_means(
+    stored: Stored, names: list[str], times: Sequence[int], level: float | None
+) -> Animation:
+    """A section of latitude and height, or a curve for one level."""
+
+    def mean(name: str, time: int) -> xr.DataArray:
+        field = _read(stored, name, time)
+        vertical = vertical_of(field)
+        if level is not None or vertical is None or field.sizes[vertical] == 1:
+            field = _on_level(field, level)
+        return stored.on_lat_lon(field).mean("lon", keep_attrs=True)
+
+    frames = [[mean(name, time) for time in times] for name in names]
+    shadings = [panels.shading_of(means, is_map=False) for means in frames]
+    figure, axes = _panels((9, 2.2 + 2.8 * len(names)), len(names))
+    for panel, means, shading in zip(axes, frames, shadings, strict=True):
+        panel.set_title(f"{means[0].title}, zonal mean", loc="left")
+        if means[0].ndim == 2:
+            shading.add_colorbar(panel, means[0].units)
+        else:
+            panel.set(ylim=shading.levels[[0, -1]], ylabel=means[0].units)
+            panel.ticklabel_format(axis="y", useOffset=False)
+
+    def show(frame: int) -> None:
+        figure.suptitle(f"{stored.title}, {stored.times[times[frame]]}", fontsize=14)
+        for panel, means, shading in zip(axes, frames, shadings, strict=True):
+            _clear(panel)
+            if means[frame].ndim == 2:
+                panels.draw_section(panel, means[frame], shading)
+            else:
+                panel.plot(means[frame]["lat"], means[frame], color="C0")
+            panels.frame_latitudes(panel)
+
+    return figure, show
+
+
+def global_figures(stored: Stored, field: xr.DataArray) -> tuple[float, float, float]:
+    """The maximum, the mean by area and the minimum, over the cells that have a value."""
+    is_there = np.isfinite(field.values)
+    if not is_there.any():
+        return np.nan, np.nan, np.nan
+    values, area = field.values[is_there], stored.grid["area"].values[is_there]
+    return values.max(), np.average(values, weights=area), values.min()
+
+
+def _series(stored: Stored, names: list[str], level: float | None) -> Figure:
+    figure, axes = _panels((9, 1.5 + 2.8 * len(names)), len(names))
+    figure.suptitle(stored.title, fontsize=14)
+    hours = np.array([(time - stored.times[0]).total_seconds() for time in stored.times]) / 3600.0
+    unit, elapsed = ("days", hours / 24.0) if hours[-1] > 48.0 else ("hours", hours)
+    for panel, name in zip(axes, names, strict=True):
+        figures = []
+        for index in range(len(hours)):
+            field = _on_level(_read(stored, name, index), level)
+            figures.append(global_figures(stored, field))
+        styles = {"maximum": "C3", "global mean": "0.1", "minimum": "C0"}
+        for values, (label, color) in zip(np.transpose(figures), styles.items(), strict=True):
+            panel.plot(elapsed, values, ".-" if len(hours) < 60 else "-", color=color, label=label)
+        panel.set_title(field.title, loc="left")
+        panel.set(ylabel=field.units)
+        panel.ticklabel_format(axis="y", useOffset=False)
+        panel.grid(color="0.5", linewidth=0.3, linestyle=":")
+    axes[-1].set_xlabel(f"{unit} since {stored.times[0]}")
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    return figure
+
+
+def _save_animation(figure: Figure, show: Callable[[int], None], count: int, path: Path) -> None:
+    figure.set_dpi(80)
+    canvas, images = FigureCanvasAgg(figure), []
+    for frame in range(count):
+        show(frame)
+        canvas.draw()
+        figure.set_layout_engine("none")  # the first frame's layout holds, so that nothing jitters
+        images.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").quantize())
+    durations = [_FRAME_MILLISECONDS] * (count - 1) + [_LAST_FRAME_MILLISECONDS]
+    images[0].save(path, save_all=True, append_images=images[1:], duration=durations, loop=0)
