@@ -13,7 +13,7 @@ from outpace.util import NullComm
 from outpace.util.decomposition import choose_layout
 
 _INTERPRETER_BYTES = 0.2e9
-_FIELDS = 30  # 3D arrays beside the tracers: the state, and the scratch of a step
+_FIELDS = 33  # 3D arrays beside the tracers: the state, and the scratch of a step
 _METRIC_PLANES = 300  # 2D float64 arrays: the grid's terms, and the work of making them
 _PADDING = 7
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")

@@ -48,7 +48,7 @@ class Stored(ABC):
         regrid, vertical = self._regridder, vertical_of(field)
         kept = {n: c for n, c in field.coords.items() if set(c.dims) <= {vertical}}
         return xr.DataArray(
-            regrid(field.values),
+            regrid(field.values).astype(np.float32),  # an animation holds all of its frames
             dims=(*field.dims[1:-2], "lat", "lon"),
             coords=kept | {"lat": regrid.lat, "lon": regrid.lon},
             attrs=field.attrs,
