@@ -6,7 +6,7 @@
 #   outpace run baroclinic_wave.yaml
 #   outpace plot output/baroclinic_wave --to baroclinic_wave.png
 
-nx_tile: 48  # about 200 km between points
+nx_tile: 36  # about 280 km between points
 nz: 32
 days: 10
 
