@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from gt4py.cartesian.gtscript import PARALLEL, computation, interval
 
-from outpace.dsl import BuildError, Space
+from outpace.dsl import CELLS, BuildError, Field, Space, StencilError, stencil
 from outpace.dsl.stock import launches
 from outpace.dsl.stock.compilers import find_nvcc
 from outpace.util.decomposition import Decomposition
@@ -75,3 +76,14 @@ def test_an_offset_from_nan_stays_inside_the_table(name):
     a.data[...] = b.data[...] = np.nan
     program()
     assert np.isnan(a.view[:][..., 1:]).all()
+
+
+@stencil
+def below_the_second_level(q: Field):
+    with computation(PARALLEL), interval(2, None):
+        q = 1.0
+
+
+def test_a_domain_too_shallow_for_its_intervals_is_refused():
+    with pytest.raises(StencilError, match="do not fit into 1 levels"):
+        below_the_second_level(space("dace:cpu").array(CELLS), on=CELLS.levels(0, 1))

@@ -73,8 +73,7 @@ class _GraphBuilder:
         return cache.directory() / "programs" / f"program-{cache.digest(self._key, outline)}.so"
 
     def make(self, outline: Outline, path: Path) -> None:
-        code = graph.source(outline)
-        self._compiler.library(graph.HEADER, code, dace_code.include_folder(), path)
+        self._compiler.library(dace_code.runtime(graph.LAUNCH), graph.source(outline), path)
 
 
 class Stretch:

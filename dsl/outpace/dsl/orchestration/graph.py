@@ -15,9 +15,7 @@ from outpace.dsl.stock.entry import entry_point
 
 _ANY_SIZE = 1 << 30
 
-HEADER = (
-    dace_code.HEADER
-    + """
+LAUNCH = """
 namespace outpace {
 // A kernel's address comes just before its frame.
 inline void launch(const void* call, std::initializer_list<const void*> arrays) {
@@ -30,7 +28,6 @@ inline void launch(const void* call, std::initializer_list<const void*> arrays) 
 }
 }
 """
-)
 
 
 class Call(NamedTuple):

@@ -9,7 +9,7 @@ import subprocess
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from outpace.dsl import cache as store
 from outpace.dsl.errors import BuildError
@@ -19,12 +19,20 @@ SOURCES = Path(__file__).parent
 _HEADERS = ("stock/call.hpp", "stock/grid_fields.hpp")
 
 
+class Runtime(NamedTuple):
+    """What a generator's code is built on."""
+
+    header: str
+    include: Path
+    standard: str
+
+
 class Compiler(Protocol):
     key: str
     """Changes whenever the same code would give another library."""
 
-    def library(self, header: str, code: str, include: Path, target: Path) -> str:
-        """Build `code`, which follows a `header` that much code shares. Gives the messages."""
+    def library(self, runtime: Runtime, code: str, target: Path) -> None:
+        """Build `code`, which follows the runtime's header, and keep it beside the library."""
 
 
 def optimization() -> str:
@@ -46,16 +54,16 @@ class HostCompiler:
         )
         self.key = store.digest(tools.key, level, store.source_digest(*_HEADERS))
 
-    def library(self, header: str, code: str, include: Path, target: Path) -> str:
-        command = (*self._command, f"-isystem{include}")
-        folder = store.directory() / "include" / store.digest(self.key, header, include)
-        shared = store.ensure(folder / "shared.hpp", lambda path: path.write_text(header))
+    def library(self, runtime: Runtime, code: str, target: Path) -> None:
+        command = (*self._command, f"-std={runtime.standard}", f"-isystem{runtime.include}")
+        folder = store.directory() / "include" / store.digest(self.key, *runtime)
+        shared = store.ensure(folder / "shared.hpp", lambda path: path.write_text(runtime.header))
         store.ensure(
             folder / "shared.hpp.gch",
             lambda path: _run([*command, "-x", "c++-header", str(shared), "-o", str(path)]),
         )
         source = _keep(code, target, ".cpp")
-        return _run([*command, "-include", str(shared), "-shared", str(source), "-o", str(target)])
+        _run([*command, "-include", str(shared), "-shared", str(source), "-o", str(target)])
 
 
 def find_nvcc() -> str | None:
@@ -72,20 +80,19 @@ class CudaCompiler:
         if nvcc is None:
             raise BuildError("the GPU backends need nvcc on the path or in $CUDA_HOME/bin")
         self._command = (
-            *(nvcc, "-std=c++17", f"-arch=sm_{architecture}", "-fmad=false", "-w", "-DNDEBUG"),
+            *(nvcc, f"-arch=sm_{architecture}", "-fmad=false", "-w", "-DNDEBUG"),
             *("--expt-relaxed-constexpr", "-ftemplate-depth=2048", "--resource-usage"),
             *(optimization(), "-Xcompiler=-fPIC,-fvisibility=hidden", "-shared"),
         )
         self.key = store.digest(self._command, _version(nvcc), store.source_digest(*_HEADERS))
 
-    def library(self, header: str, code: str, include: Path, target: Path) -> str:
+    def library(self, runtime: Runtime, code: str, target: Path) -> None:
         if "cudaLaunchCooperativeKernel" in code:
             raise BuildError(f"{target.name} would need a cooperative launch")
-        source = _keep(header + code, target, ".cu")
-        includes = (f"-I{SOURCES}", f"-isystem={include}")
-        report = _run([*self._command, *includes, str(source), "-o", str(target)])
+        source = _keep(runtime.header + code, target, ".cu")
+        flags = (f"-std={runtime.standard}", f"-I{SOURCES}", f"-isystem={runtime.include}")
+        report = _run([*self._command, *flags, str(source), "-o", str(target)])
         _keep(report, target, ".txt")
-        return report
 
 
 @cache

@@ -9,11 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from outpace.dsl.stock.compilers import Runtime
+
 Block: TypeAlias = tuple[int, int, int]
 """The threads of a CUDA block along i, j and k."""
 
-# The parts of DaCe's runtime that maps and tasklets use. The rest doubles the time of a build.
-HEADER = """\
+# The parts of DaCe's runtime that maps and tasklets use. The rest only slows the build.
+_HEADER = """\
 #include <cstdio>
 #include <dace/types.h>
 #include <dace/vector.h>
@@ -32,10 +34,10 @@ _STATE = re.compile(r"struct \w+_state_t \{.*?\};", re.DOTALL)
 _INCLUDE = re.compile(r'#include (<dace/dace.h>|".*hash.h")')
 
 
-def include_folder() -> Path:
+def runtime(additions: str = "") -> Runtime:
     found = importlib.util.find_spec("dace")
     assert found and found.origin
-    return Path(found.origin).parent / "runtime" / "include"
+    return Runtime(_HEADER + additions, Path(found.origin).parent / "runtime" / "include", "c++20")
 
 
 @contextmanager

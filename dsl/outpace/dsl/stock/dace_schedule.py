@@ -31,7 +31,7 @@ def _privatize(sdfg: Any, scalars: set[str]) -> None:
     """Move scalar temporaries into the SDFG of their point, or else threads would share them."""
     from dace import Memlet, nodes
 
-    for state in sdfg.all_states():
+    for state in sdfg.states():
         scopes = dict(state.scope_dict())
         exits = {entry: state.exit_node(entry) for entry in scopes.values() if entry}
         for edge in state.edges():

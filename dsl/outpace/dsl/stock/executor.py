@@ -17,7 +17,7 @@ from outpace.dsl.annotations import Kind
 from outpace.dsl.errors import BuildError
 from outpace.dsl.operations import Operation
 from outpace.dsl.stock import dace_code, dace_stencils, gridtools, move_kernels
-from outpace.dsl.stock.compilers import Compiler, CudaCompiler, HostCompiler
+from outpace.dsl.stock.compilers import Compiler, CudaCompiler, HostCompiler, Runtime
 from outpace.dsl.stock.dace_code import Block
 from outpace.dsl.stock.launches import Kernel, load
 from outpace.dsl.stock.plan import Plan
@@ -62,8 +62,8 @@ class StockExecutor:
 
     def make(self, variant: Variant, path: Path) -> None:
         if self._generator == "gt":
-            code, header = gridtools.source(variant, self._target), gridtools.header(self._target)
-            self._compiler.library(header, code, gridtools.include_folder(), path)
+            runtime = Runtime(gridtools.header(self._target), gridtools.include_folder(), "c++17")
+            self._compiler.library(runtime, gridtools.source(variant, self._target), path)
         else:
             self._make_with_dace(partial(dace_stencils.source, variant, self._block), path)
 
@@ -97,7 +97,7 @@ class StockExecutor:
         return self._movers[name]
 
     def _make_with_dace(self, source: Callable[[], str], path: Path) -> None:
-        self._compiler.library(dace_code.HEADER, source(), dace_code.include_folder(), path)
+        self._compiler.library(dace_code.runtime(), source(), path)
 
 
 def gpu_block(nx: int) -> Block:

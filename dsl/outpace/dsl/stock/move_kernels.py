@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping
 
 from outpace.dsl.annotations import Kind
@@ -68,8 +69,11 @@ def _source(
         # The tables decide which points are used, so every memlet is dynamic.
         inputs = {f"_{name}": dace.Memlet(f"{name}[0:size]", dynamic=True) for name in arrays}
         outputs = {"_target": inputs.pop("_target")}
-        sdfg.add_state().add_mapped_tasklet(
+        state = sdfg.add_state()
+        state.add_mapped_tasklet(
             "move", ranges, inputs, code, outputs, schedule, external_edges=True, propagate=False
         )
+        for edge in state.edges():  # unpropagated, two edges share a memlet, which is invalid
+            edge.data = copy.deepcopy(edge.data)
         generated, call = dace_code.translate(sdfg, values | {"size": "0"}, block)
     return generated + entry_point(call)

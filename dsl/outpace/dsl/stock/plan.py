@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from outpace.dsl.annotations import Kind
+from outpace.dsl.errors import StencilError
 from outpace.dsl.mail import Mail, crosses_processes
 from outpace.dsl.operations import (
     ExchangeCall,
@@ -131,6 +132,7 @@ class Plan:
 
     def _stencil(self, call: StencilCall) -> Iterator[Launch]:
         space, placement, box = self._space, self._placement, call.box
+        _check_levels(call, space.backend)
         uses = call.variant.footprint.fields
         outputs = [call.arguments[name] for name, use in uses.items() if use.written]
         arrays: list[np.ndarray | Spare] = []
@@ -167,3 +169,16 @@ class Plan:
 
     def _spare(self, name: object) -> Spare:
         return self._spares.setdefault(name, Spare(self._space.pool, name))
+
+
+def _check_levels(call: StencilCall, backend: str) -> None:
+    """numpy and simd:cpu cut an interval to the domain. GT4Py's compiled code would leave it."""
+    count = call.box.nk
+    for use in call.variant.footprint.fields.values():
+        for span in use.spans:
+            first, last = (bound.offset + count * bound.from_end for bound in span[:2])
+            if not 0 <= first <= last <= count:
+                raise StencilError(
+                    f"stencil {call.variant.name}: its intervals do not fit into {count} levels, "
+                    f"as they must on {backend}"
+                )
