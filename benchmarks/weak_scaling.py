@@ -1,6 +1,6 @@
 """A model of weak scaling, from the messages that one rank really sends in a step.
 
-    python benchmarks/weak_scaling.py --compute 0.26
+    python benchmarks/weak_scaling.py --compute 0.22
 
 Each rank holds one patch of 48 x 48 x 79. One rank takes a step alone on a null communicator that
 counts its messages. Their cost is then estimated, with no overlap, as latency plus size over
@@ -24,9 +24,9 @@ class CountingComm(NullComm):
         self.sent += sendbuf.nbytes
         return super().Isend(sendbuf, dest, tag)
 
-    def allreduce(self, sendobj: Any, op: Any = None) -> Any:
+    def maximum(self, values: Any) -> Any:
         self.reductions += 1
-        return sendobj
+        return values
 
 
 def count(side: int) -> CountingComm:
