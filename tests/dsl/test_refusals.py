@@ -148,7 +148,7 @@ def test_wrong_arrays(space):
 
 def test_output_that_is_also_an_input(space):
     q = space.array(CELLS)
-    with pytest.raises(StencilError, match="difference: one array .* output out and as q"):
+    with pytest.raises(StencilError, match=r"difference: one array .* output out and as q"):
         difference(q, q, 1.0, on=CELLS)
     with pytest.raises(StencilError, match="write_then_read: one array"):
         write_then_read(q, q, on=CELLS)
