@@ -15,15 +15,12 @@ from outpace.driver.datasets import Datasets
 from outpace.driver.errors import InputError, on_every_rank
 from outpace.driver.forcing import Forcing
 from outpace.driver.initial_state import set_initial_state
-from outpace.driver.precipitation import Precipitation
+from outpace.driver.time_step import TimeStep
 from outpace.dsl import Array, BuildError, Space, StencilError, find_compiler
 from outpace.dsl.backends import canonical, require
 from outpace.dsl.program import Cost
-from outpace.fv3core.dynamical_core import DynamicalCore
 from outpace.fv3core.grid import Grid, cubed_sphere
 from outpace.fv3core.state import State
-from outpace.fv3core.tendencies import PhysicsUpdate, Tendencies
-from outpace.physics import Microphysics, SubgridMixing
 from outpace.util.decomposition import Decomposition
 from outpace.util.mpi import cores_per_rank
 
@@ -66,12 +63,13 @@ class Model:
             self.space, config.tracer_names, ideal_case=config.dycore_config.is_ideal_case
         )
         try:
-            self._build_components()
-            self._step = self.space.record(self._advance)
+            time_step = TimeStep(config, self.grid)
+            self._step = self.space.record(lambda: time_step(self.state))
         except StencilError:
             raise
         except ValueError as error:  # options that a component cannot use on this grid
             raise InputError(str(error)).on_all_ranks() from None
+        self.core, self.precipitation = time_step.core, time_step.precipitation
         self._diagnose = self.space.record(lambda: self.core.diagnose(self.state))
         self._is_compiled = False
         self._callbacks: list[Callback] = []
@@ -156,48 +154,6 @@ class Model:
                 raise InputError(f"a callback returned a {kind}, not tendencies by name or None")
             if tendencies:
                 self._force(tendencies)
-
-    def _build_components(self) -> None:
-        config, options = self.config, self.config.dycore_config
-        microphysics = None
-        if options.calls_inline_physics:
-            microphysics = Microphysics(self.space, config.physics_config, self.grid.area)
-        self.core = DynamicalCore(
-            self.grid, options, config.tracer_names, config.dt_atmos, inline_physics=microphysics
-        )
-        self.precipitation = Precipitation(
-            self.space, microphysics.precipitation if microphysics and options.do_inline_mp else {}
-        )
-        self._mixing = None
-        if options.fv_sg_adj > 0:
-            self._mixing = SubgridMixing(
-                self.space,
-                time_scale=options.fv_sg_adj,
-                layers=options.n_sponge,
-                top_pressure=self.grid.vertical.ptop,
-                moist=options.nwat == 6,
-            )
-            self._update = PhysicsUpdate(self.grid, options)
-
-    def _advance(self) -> None:
-        """One step. Fortran FV3: `atmosphere` of the solo driver."""
-        state, dt = self.state, self.config.dt_atmos
-        self.core(state)
-        self.precipitation()
-        if self._mixing is not None:
-            wind = self._mixing(
-                temperature=state.temperature,
-                eastward_wind=state.eastward_wind,
-                northward_wind=state.northward_wind,
-                vertical_wind=state.vertical_wind,
-                tracers=state.tracers,
-                pressure_thickness=state.pressure_thickness,
-                height_thickness=state.height_thickness,
-                log_pressure=state.log_pressure,
-                exner=state.exner,
-                dt=dt,
-            )
-            self._update(state, Tendencies(wind=wind), dt)
 
 
 def _make_space(config: Config, comm: Any) -> Space:
