@@ -14,7 +14,7 @@ from outpace.util.transfer import apply_exchange
 from tests.savepoints.comparison import FLOOR, NOISE_FACTOR, read_noise
 from tests.savepoints.stored_grid import FORTRAN_NAMES, stored_metrics
 
-TERMS = [field.name for field in dataclasses.fields(Metrics)]
+TERMS = [field.name for field in dataclasses.fields(Metrics) if field.name != "stretch_factor"]
 CELLS = np.s_[:, 3:-4, 3:-4]
 
 # Beyond the cube's corners the Fortran gives these terms real values, and others rubbish.

@@ -166,26 +166,31 @@ class Decomposition:
         return collectives.tile_pieces(self, data)
 
 
-def choose_layout(nx_tile: int, ranks: int) -> tuple[int, int]:
-    """The layout (y, x) of a cube that leaves the busiest of `ranks` processes the least work.
+def choose_layout(
+    nx_tile: int, ranks: int, *, ny_tile: int | None = None, topology: Topology = CUBE
+) -> tuple[int, int]:
+    """The layout (y, x) that leaves the busiest of `ranks` processes the least work.
 
     A patch's work is counted as its cells plus the ring around it that is computed twice or copied.
-    Of equal layouts, that with the longer rows wins.
+    Of equal layouts, that with the longer rows wins. The grid is given as to `Decomposition`.
     """
-    parts = [n for n in range(1, nx_tile // MIN_PATCH_SIZE + 1) if nx_tile % n == 0]
-    layouts = [(y, x) for y in parts for x in parts if CUBE.tiles * y * x >= ranks]
-    if not layouts:
+    nx, ny = nx_tile, nx_tile if ny_tile is None else ny_tile
+    rows, columns = (
+        [n for n in range(1, cells // MIN_PATCH_SIZE + 1) if cells % n == 0] for cells in (ny, nx)
+    )
+    patches = {(y, x): topology.tiles * y * x for y in rows for x in columns}
+    if (most := max(patches.values(), default=0)) < ranks:
+        grid = f"C{nx}" if topology.has_edges else f"a plane of {nx} by {ny} cells"
         raise ValueError(
-            f"C{nx_tile} has room for at most {CUBE.tiles * max(parts, default=0) ** 2} processes, "
+            f"{grid} has room for at most {most} processes, "
             f"not {ranks}: patches are equal, and at least {MIN_PATCH_SIZE} cells each way"
         )
 
     def work(layout: tuple[int, int]) -> tuple[int, int]:
         y, x = layout
-        patches = -(-CUBE.tiles * y * x // ranks)
-        return patches * (nx_tile // y + _RING) * (nx_tile // x + _RING), x
+        return -(-patches[layout] // ranks) * (ny // y + _RING) * (nx // x + _RING), x
 
-    return min(layouts, key=work)
+    return min((layout for layout, count in patches.items() if count >= ranks), key=work)
 
 
 def _patch_size(cells: int, parts: int, axis: str) -> int:

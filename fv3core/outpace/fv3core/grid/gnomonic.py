@@ -6,6 +6,7 @@ import numpy as np
 
 from outpace.fv3core.grid import sphere
 from outpace.fv3core.grid.metrics import Metrics, Values
+from outpace.fv3core.grid.schmidt import Stretch, transformed
 from outpace.fv3core.grid.spherical_terms import spherical_metrics
 from outpace.fv3core.grid.window import Window
 from outpace.util.decomposition import Decomposition
@@ -26,7 +27,9 @@ _CORNER_LATITUDE = math.asin(1.0 / math.sqrt(3.0))
 _NO_SHIFT = 1.0e-4
 
 
-def cubed_sphere(decomposition: Decomposition, shift_fac: float = 18.0) -> Metrics:
+def cubed_sphere(
+    decomposition: Decomposition, shift_fac: float = 18.0, *, stretch: Stretch | None = None
+) -> Metrics:
     """The metric terms of this process's patches of FV3's cubed sphere.
 
     Every value depends only on its tile and its index in the tile, so all layouts give the same
@@ -37,17 +40,22 @@ def cubed_sphere(decomposition: Decomposition, shift_fac: float = 18.0) -> Metri
         decomposition: the grid's size, and the patches to compute.
         shift_fac: the cube is turned westwards by 180 degrees / `shift_fac`, or not at all if
             that is 0. The default keeps its corners away from the mountains of East Asia.
+        stretch: refines the grid around a target. `shift_fac` is then not used, as in FV3.
     """
+    if not decomposition.has_edges:
+        raise ValueError("a cubed sphere needs a decomposition with topology=CUBE")
     if not 0.0 <= shift_fac < math.inf:
         raise ValueError(f"shift_fac = {shift_fac} must be zero or positive, and finite")
     shift = math.pi / shift_fac if shift_fac > _NO_SHIFT else 0.0
     cos, sin = math.cos(shift), math.sin(shift)
 
     def corners(window: Window) -> Values:
+        if stretch is not None:
+            return transformed(sphere.unit(_cube_points(window)), stretch)
         x, y, z = _cube_points(window)
         return sphere.unit(np.stack([cos * x + sin * y, cos * y - sin * x, z]))
 
-    return spherical_metrics(decomposition, corners)
+    return spherical_metrics(decomposition, corners, 1.0 if stretch is None else stretch.factor)
 
 
 def _cube_points(window: Window) -> Values:

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,6 +53,8 @@ class MetricTerms(Generic[T]):
     """(`da_min_c`)"""
     max_corner_area: float
     """(`da_max_c`)"""
+    stretch_factor: float = 1.0
+    """How much Schmidt's transformation shrinks the finest cells (`stretch_fac`)."""
 
     face_length: Pair[T]
     """Length of a face, in m. An x face runs along y (`dy`, `dx`)."""
@@ -142,6 +144,11 @@ class Metrics(MetricTerms[Values]):
 
     Each has the shape (patches, nx + 7, ny + 7), with the patch's first cell at [:, 3, 3].
     """
+
+    def without_rotation(self) -> Self:
+        """The same grid on a planet that does not turn."""
+        zero = np.zeros_like(self.coriolis)
+        return dataclasses.replace(self, coriolis=zero, corner_coriolis=zero)
 
 
 def map_term(function: Callable[[Values], T], term: Any) -> Any:

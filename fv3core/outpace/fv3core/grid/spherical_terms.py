@@ -12,6 +12,7 @@ import numpy as np
 from outpace.dsl import Pair
 from outpace.fv3core.grid import sphere
 from outpace.fv3core.grid.metrics import Metrics, Values, map_term
+from outpace.fv3core.grid.schmidt import is_stretched
 from outpace.fv3core.grid.sphere import distance, dot, heading, midpoint, quadrilateral_area
 from outpace.fv3core.grid.window import HALO, Window, shifted
 from outpace.util.decomposition import Decomposition, Stagger
@@ -24,18 +25,20 @@ _CELLS = (Stagger.CELL, Stagger.CELL)
 Terms = dict[str, Any]
 
 
-def spherical_metrics(decomposition: Decomposition, corners: Callable[[Window], Values]) -> Metrics:
+def spherical_metrics(
+    decomposition: Decomposition, corners: Callable[[Window], Values], stretch_factor: float
+) -> Metrics:
     """All terms, from a function that gives a window's cell corners as points on the unit sphere.
 
-    The grid must be symmetric about each tile edge: lengths and areas that straddle one are taken
-    as twice their inner half.
+    Unless it is stretched, the grid must be symmetric about each tile edge. Lengths and areas that
+    straddle one then follow the bend of the grid lines; on a stretched grid they cut across it.
     """
     patches = []
     for patch in decomposition.patches:
         window = Window(decomposition, patch)
         # Cells beyond a cube corner are degenerate until they are filled.
         with np.errstate(divide="ignore", invalid="ignore"):
-            terms = _Geometry(window, corners(window)).terms()
+            terms = _Geometry(window, corners(window), is_stretched(stretch_factor)).terms()
         patches.append({name: map_term(window.trim, term) for name, term in terms.items()})
     terms = {name: _stack([patch.pop(name) for patch in patches]) for name in list(patches[0])}
 
@@ -45,7 +48,7 @@ def spherical_metrics(decomposition: Decomposition, corners: Callable[[Window], 
         terms[f"min_{name}"], terms[f"max_{name}"] = -float(negated_least), float(greatest)
     for name in ("area", "corner_area", "face_length", "cell_width", "center_distance"):
         terms[f"inverse_{name}"] = map_term(lambda values: 1.0 / values, terms[name])
-    return Metrics(**terms)
+    return Metrics(**terms, stretch_factor=stretch_factor)
 
 
 def _stack(patches: list[Any]) -> Any:
@@ -66,8 +69,9 @@ def _vectors(by_axis: Iterable[Values]) -> Pair[tuple[Values, ...]]:
 class _Geometry:
     """The points of one window, and the terms made from them. Lists are indexed by axis."""
 
-    def __init__(self, window: Window, corner: Values) -> None:
+    def __init__(self, window: Window, corner: Values, stretched: bool) -> None:
         self.window = window
+        self.stretched = stretched
         self.corner = corner = window.fill_cube_corners(corner, Stagger.CORNER, 0)
         # The far end of each face.
         self.face_end = [shifted(corner, 1 - axis, 1) for axis in _AXES]
@@ -126,10 +130,9 @@ class _Geometry:
     def _sizes(self) -> Terms:
         length = [distance(self.corner, end) for end in self.face_end]
         width = [distance(self.face[axis], self.high_face[axis]) for axis in _AXES]
-        # Grid lines bend at tile edges, and the distance is measured along them.
         spacing = [
             np.where(
-                self.window.on_edge(axis),
+                self.window.on_edge(axis) & (not self.stretched),
                 distance(low, face) + distance(face, center),
                 distance(low, center),
             )
@@ -148,15 +151,22 @@ class _Geometry:
 
     def _corner_area(self) -> Values:
         """As in FV3, a cube corner takes the formula of the south or north edge."""
-        window, center, west = self.window, self.center[0], self.low_center[0]
-        area = quadrilateral_area(shifted(west, 1, -1), shifted(center, 1, -1), center, west)
-        for axis in _AXES:
-            face = self.face[axis]
-            inner = np.where(window.index[axis] == 0, self.center[axis], self.low_center[axis])
-            half = quadrilateral_area(
-                shifted(face, 1 - axis, -1), face, inner, shifted(inner, 1 - axis, -1)
+
+        def between(low: Values, high: Values, axis: int) -> Values:
+            return quadrilateral_area(
+                shifted(low, 1 - axis, -1), low, high, shifted(high, 1 - axis, -1)
             )
-            area = np.where(window.on_edge(axis), 2.0 * half, area)
+
+        window = self.window
+        area = between(self.low_center[0], self.center[0], 0)
+        for axis in _AXES:
+            low, high = self.low_center[axis], self.center[axis]
+            if self.stretched:
+                on_edge = between(low, high, axis)
+            else:
+                inner = np.where(window.index[axis] == 0, high, low)
+                on_edge = 2.0 * between(self.face[axis], inner, axis)
+            area = np.where(window.on_edge(axis), on_edge, area)
         return window.fill_cube_corners(area, Stagger.CORNER, 0)
 
     def _side_cosines(self) -> tuple[list[Values], list[Values]]:
