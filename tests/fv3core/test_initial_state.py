@@ -87,7 +87,7 @@ def test_steady_state_is_in_hydrostatic_and_gradient_wind_balance():
     depth = -GRAVITY * state.height_thickness.view[:][column]
     above_ground = np.cumsum(depth[:, ::-1], axis=1)[:, ::-1] - 0.5 * depth
     geopotential = state.surface_geopotential.view[:][column][:, None] + above_ground
-    lat = Sampler(grid.metrics).lat[column]
+    lat = Sampler(grid).lat[column]
     force = -np.diff(geopotential, axis=0) / (RADIUS * np.diff(lat, axis=0))
 
     wind, lat = state.x_wind.view[:][0, 24, 4:-4], 0.5 * (lat[1:] + lat[:-1])
@@ -113,7 +113,7 @@ def test_passive_tracers_start_from_their_invariants():
 
 def test_a_function_can_be_the_case():
     def isothermal(grid, options):
-        lat = Sampler(grid.metrics).lat
+        lat = Sampler(grid).lat
         return Atmosphere(surface_pressure=1e5 - 2e3 * np.sin(lat) ** 2, temperature=250.0)
 
     grid, state = start(DRY, (), isothermal)

@@ -7,28 +7,38 @@ from outpace.util import lazy
 
 if TYPE_CHECKING:
     from outpace.fv3core.dynamical_core import DynamicalCore
-    from outpace.fv3core.grid import Grid, built_in_levels, cubed_sphere
-    from outpace.fv3core.initial import initialize
+    from outpace.fv3core.grid import Grid, Stretch, built_in_levels, cubed_sphere, periodic_plane
+    from outpace.fv3core.initial import Atmosphere, Sampler, initialize, read_terrain
     from outpace.fv3core.state import State
 
 __all__ = [
+    "Atmosphere",
     "DynamicalCore",
     "DynamicsOptions",
     "Grid",
+    "Sampler",
     "State",
+    "Stretch",
     "built_in_levels",
     "cubed_sphere",
     "initialize",
+    "periodic_plane",
+    "read_terrain",
 ]
 
 __getattr__ = lazy.exports(
     __name__,
     {
+        "Atmosphere": "initial",
         "DynamicalCore": "dynamical_core",
         "Grid": "grid",
+        "Sampler": "initial",
         "State": "state",
+        "Stretch": "grid",
         "built_in_levels": "grid",
         "cubed_sphere": "grid",
         "initialize": "initial",
+        "periodic_plane": "grid",
+        "read_terrain": "initial",
     },
 )

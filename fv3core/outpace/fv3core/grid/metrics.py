@@ -5,12 +5,11 @@ from collections.abc import Callable
 from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from outpace.dsl import Pair
+from outpace.fv3core.grid.sphere import Values as Values
 
 T = TypeVar("T")
-Values: TypeAlias = NDArray[np.float64]
 Vector: TypeAlias = tuple[T, T, T]
 """Components along the Earth-centred axes through 0°E, 90°E and the North Pole."""
 

@@ -7,7 +7,7 @@ import numpy as np
 from outpace.dsl import Pair
 from outpace.fv3core.grid import sphere
 from outpace.fv3core.grid.metrics import Metrics, Values
-from outpace.fv3core.grid.window import HALO
+from outpace.fv3core.grid.window import tile_indices
 from outpace.util.decomposition import Decomposition
 from outpace.util.physical_constants import OMEGA
 
@@ -33,7 +33,7 @@ def periodic_plane(
         raise ValueError(f"a cell's sides must be positive and finite, not {dx} by {dy} m")
     if not abs(latitude) <= 90.0:
         raise ValueError(f"the plane's latitude must be from -90 to 90 degrees, not {latitude}")
-    i, j = _tile_indices(decomposition)
+    i, j = tile_indices(decomposition)
 
     def uniform(value: float) -> Values:
         return np.full(i.shape, float(value))
@@ -97,14 +97,6 @@ def periodic_plane(
         to_north=pair(0.0, 0.5),
         solid_body_wind=zeros,
     )
-
-
-def _tile_indices(decomposition: Decomposition) -> tuple[Values, Values]:
-    """The index in the tile of every point of the patches and their halos."""
-    local = np.mgrid[-HALO : decomposition.nx + HALO + 1, -HALO : decomposition.ny + HALO + 1]
-    first = np.array([(patch.i0, patch.j0) for patch in decomposition.patches], dtype=np.float64)
-    i, j = first.T[:, :, None, None] + local[:, None]
-    return i, j
 
 
 def _labels(decomposition: Decomposition, i: Values, j: Values, lat: float) -> dict[str, Values]:

@@ -4,7 +4,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+
+from outpace.fv3core.grid.sphere import Values
 
 _UNSTRETCHED = 1.0e-5
 
@@ -28,7 +29,7 @@ def is_stretched(factor: float) -> bool:
     return abs(factor - 1.0) > _UNSTRETCHED
 
 
-def transformed(points: NDArray[np.float64], stretch: Stretch) -> NDArray[np.float64]:
+def transformed(points: Values, stretch: Stretch) -> Values:
     """Draw points of the unit sphere towards the South Pole, then turn that onto the target.
 
     Harris et al. (2016), section 2. Fortran FV3: `direct_transform`.

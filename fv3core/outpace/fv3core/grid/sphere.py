@@ -6,9 +6,12 @@ formulas work on differences of nearby points, so that fine grids lose little to
 two tiles that traverse their shared edge in opposite directions get the same numbers.
 """
 
-import numpy as np
+from typing import TypeAlias
 
-from outpace.fv3core.grid.metrics import Values
+import numpy as np
+from numpy.typing import NDArray
+
+Values: TypeAlias = NDArray[np.float64]
 
 _AT_POLE = 1.0e-10
 
@@ -35,6 +38,13 @@ def distance(a: Values, b: Values) -> Values:
     """Length of the great-circle arc between two points."""
     chord = b - a
     return 2.0 * np.arcsin(np.minimum(0.5 * np.sqrt(dot(chord, chord)), 1.0))
+
+
+def distance_from(place_lon: float, place_lat: float, lon: Values, lat: Values) -> Values:
+    """Length of the great-circle arcs from one place to many. All angles are in radians."""
+    points = from_lon_lat(lon, lat)
+    place = from_lon_lat(np.array(place_lon), np.array(place_lat))
+    return distance(points, place.reshape(3, *(1,) * (points.ndim - 1)))
 
 
 def left_normal(start: Values, end: Values) -> Values:

@@ -3,11 +3,20 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from outpace.fv3core.grid.metrics import Values
+from outpace.fv3core.grid.sphere import Values
+from outpace.util.constants import N_HALO_DEFAULT
 from outpace.util.decomposition import Decomposition, Patch, Stagger
 
-HALO = 3
+HALO = N_HALO_DEFAULT
 _REACH = HALO + 1
+
+
+def tile_indices(decomposition: Decomposition) -> tuple[Values, Values]:
+    """The index in the tile of every point of the patches and their halos."""
+    local = np.mgrid[-HALO : decomposition.nx + HALO + 1, -HALO : decomposition.ny + HALO + 1]
+    first = np.array([(patch.i0, patch.j0) for patch in decomposition.patches], dtype=np.float64)
+    i, j = first.T[:, :, None, None] + local[:, None]
+    return i, j
 
 
 def shifted(values: Values, axis: int, offset: int) -> Values:

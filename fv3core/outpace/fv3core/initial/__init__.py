@@ -1,7 +1,17 @@
 """Idealised initial states."""
 
-from outpace.fv3core.initial.atmosphere import Atmosphere
-from outpace.fv3core.initial.cases import TEST_CASES, initialize
-from outpace.fv3core.initial.sampling import Sampler
+from typing import TYPE_CHECKING
 
-__all__ = ["TEST_CASES", "Atmosphere", "Sampler", "initialize"]
+from outpace.fv3core.initial.atmosphere import Atmosphere
+from outpace.fv3core.initial.case import Case
+from outpace.fv3core.initial.cases import CASES
+from outpace.fv3core.initial.sampling import Sampler
+from outpace.fv3core.initial.terrain import read_terrain
+from outpace.util import lazy
+
+if TYPE_CHECKING:
+    from outpace.fv3core.initial.start import initialize
+
+__all__ = ["CASES", "Atmosphere", "Case", "Sampler", "initialize", "read_terrain"]
+
+__getattr__ = lazy.exports(__name__, {"initialize": "start"})

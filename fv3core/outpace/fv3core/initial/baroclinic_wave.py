@@ -4,14 +4,20 @@ Two mid-latitude jets in thermal-wind balance, over a uniform surface pressure. 
 the wind grows into a wave that breaks after about nine days. Fortran FV3: `test_case` 12 and 13.
 """
 
+from typing import TYPE_CHECKING, ClassVar
+
 import numpy as np
 
-from outpace.fv3core.grid import Grid, sphere
-from outpace.fv3core.grid.metrics import Values
+from outpace.fv3core.grid import VerticalGrid, sphere
+from outpace.fv3core.grid.sphere import Values
 from outpace.fv3core.initial.atmosphere import Atmosphere, layers
+from outpace.fv3core.initial.case import Case
 from outpace.fv3core.initial.sampling import Sampler
 from outpace.fv3core.options import DynamicsOptions
 from outpace.util.physical_constants import GRAVITY, OMEGA, R_DRY, RADIUS, VIRTUAL_FACTOR
+
+if TYPE_CHECKING:
+    from outpace.fv3core.grid import Grid
 
 SURFACE_PRESSURE = 1.0e5  # Pa; eta is pressure over this.
 JET_SPEED = 35.0  # m/s
@@ -30,9 +36,26 @@ HUMID_LATITUDES = 2.0 * np.pi / 9.0
 HUMID_DEPTH = 340.0e2  # Pa
 
 
-def baroclinic_wave(grid: Grid, options: DynamicsOptions, perturbed: bool = True) -> Atmosphere:
-    """The jets, with the bump if `perturbed`, and with vapour unless the run is `adiabatic`."""
-    sampler, ak, bk = Sampler(grid.metrics), grid.vertical.ak, grid.vertical.bk
+class SteadyState(Case):
+    """Jablonowski and Williamson's balanced jets, which should stay as they are."""
+
+    test_case: ClassVar = 12
+
+    def atmosphere(self, grid: "Grid", dynamics: DynamicsOptions) -> Atmosphere:
+        return _jets(grid, perturbed=False, moist=not dynamics.adiabatic)
+
+
+class BaroclinicWave(Case):
+    """Jablonowski and Williamson's jets, with a bump in the wind that grows into a wave."""
+
+    test_case: ClassVar = 13
+
+    def atmosphere(self, grid: "Grid", dynamics: DynamicsOptions) -> Atmosphere:
+        return _jets(grid, perturbed=True, moist=not dynamics.adiabatic)
+
+
+def _jets(grid: "Grid", *, perturbed: bool, moist: bool) -> Atmosphere:
+    sampler, ak, bk = Sampler(grid), grid.vertical.ak, grid.vertical.bk
     eta = 0.5 * ((ak[:-1] + ak[1:]) / SURFACE_PRESSURE + bk[:-1] + bk[1:])
     jet = _jet(eta)
 
@@ -47,7 +70,7 @@ def baroclinic_wave(grid: Grid, options: DynamicsOptions, perturbed: bool = True
     shear = 0.75 * eta * np.pi * JET_SPEED / R_DRY * np.sin(phase) * np.sqrt(np.cos(phase))
     virtual_temperature = _mean_temperature(eta) + shear * (2.0 * jet * centrifugal + coriolis)
 
-    tracers = {} if options.adiabatic else {"sphum": _humidity(grid, sampler.lat)}
+    tracers = {"sphum": _humidity(grid.vertical, sampler.lat)} if moist else {}
     x_wind, y_wind = sampler.d_grid_wind(eastward_wind)
     return Atmosphere(
         surface_pressure=SURFACE_PRESSURE,
@@ -68,8 +91,7 @@ def _jet(eta: Values) -> Values:
 
 
 def _bump(lon: Values, lat: Values) -> Values:
-    center = sphere.from_lon_lat(np.array(BUMP_LON), np.array(BUMP_LAT)).reshape(3, 1, 1, 1, 1)
-    decay = (sphere.distance(sphere.from_lon_lat(lon, lat), center) / BUMP_RADIUS) ** 2
+    decay = (sphere.distance_from(BUMP_LON, BUMP_LAT, lon, lat) / BUMP_RADIUS) ** 2
     return np.where(decay < 40.0, BUMP_SPEED * np.exp(-decay), 0.0)
 
 
@@ -87,7 +109,7 @@ def _mean_temperature(eta: Values) -> Values:
     return troposphere + STRATOSPHERIC_WARMING * np.maximum(TROPOPAUSE_ETA - eta, 0.0) ** 5
 
 
-def _humidity(grid: Grid, lat: Values) -> Values:
-    thickness, log_thickness = layers(grid.vertical, SURFACE_PRESSURE)
+def _humidity(vertical: VerticalGrid, lat: Values) -> Values:
+    thickness, log_thickness = layers(vertical, SURFACE_PRESSURE)
     depth = (thickness / log_thickness - SURFACE_PRESSURE) / HUMID_DEPTH
     return TROPICAL_HUMIDITY * np.exp(-((lat / HUMID_LATITUDES) ** 4)) * np.exp(-(depth**2))

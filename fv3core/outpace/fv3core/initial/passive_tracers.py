@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from outpace.fv3core.grid import Metrics
+from outpace.fv3core.grid import Grid
 from outpace.fv3core.initial.sampling import Sampler
 from outpace.fv3core.options import WATER_SPECIES
 
@@ -14,7 +14,7 @@ SUN_LON, SUN_LAT = 5.0 * np.pi / 3.0, np.pi / 9.0
 
 
 def passive_tracers(
-    names: Collection[str], metrics: Metrics, tracers: Mapping[str, ArrayLike], nwat: int
+    names: Collection[str], grid: Grid, tracers: Mapping[str, ArrayLike], nwat: int
 ) -> dict[str, ArrayLike]:
     """Those of `names` that have a standard start, given the case's own `tracers`.
 
@@ -27,7 +27,7 @@ def passive_tracers(
         name: 1.0 - sum(excluded[name]) for name in excluded if name in names
     }
     if "cl" in names and "cl2" in names:
-        found |= _terminator(Sampler(metrics))
+        found |= _terminator(Sampler(grid))
     return found
 
 

@@ -1,0 +1,42 @@
+"""What an idealised case tells the model."""
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, ClassVar
+
+from pydantic import BaseModel, ConfigDict
+
+from outpace.fv3core.grid import VerticalGrid
+from outpace.fv3core.initial.atmosphere import Atmosphere
+from outpace.fv3core.options import DynamicsOptions
+
+if TYPE_CHECKING:
+    from outpace.fv3core.grid import Grid
+
+
+class Case(BaseModel):
+    """An idealised experiment. The fields of a subclass are its options.
+
+    Configurations are checked against these classes, so their modules must not import GT4Py.
+
+    Attributes:
+        test_case: FV3's number for the case, if it has one.
+        on_plane: whether it needs the periodic plane rather than the sphere.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    test_case: ClassVar[int | None] = None
+    on_plane: ClassVar[bool] = False
+
+    @property
+    def rotates(self) -> bool:
+        """False if the case needs `Metrics.without_rotation`."""
+        return True
+
+    def levels(self, nz: int) -> VerticalGrid | None:
+        """The case's own vertical grid, or None if it takes any."""
+        return None
+
+    @abstractmethod
+    def atmosphere(self, grid: "Grid", dynamics: DynamicsOptions) -> Atmosphere:
+        """The initial state on this process's patches."""

@@ -1,0 +1,103 @@
+"""The tropical cyclone of Reed and Jablonowski (2011). Fortran FV3: `test_case` 55.
+
+A weak, warm-core vortex in gradient-wind balance, in a moist tropical atmosphere at rest.
+"""
+
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from outpace.fv3core.grid import VerticalGrid, sphere
+from outpace.fv3core.grid.sphere import Values
+from outpace.fv3core.initial.atmosphere import Atmosphere
+from outpace.fv3core.initial.case import Case
+from outpace.fv3core.initial.sampling import Sampler, WindPoints
+from outpace.fv3core.options import DynamicsOptions
+from outpace.util.physical_constants import GRAVITY, OMEGA, R_DRY, RADIUS, VIRTUAL_FACTOR
+
+if TYPE_CHECKING:
+    from outpace.fv3core.grid import Grid
+
+CENTER_LON, CENTER_LAT = np.pi, np.pi / 18.0
+PRESSURE_DROP = 1115.0  # Pa
+VORTEX_RADIUS, VORTEX_DEPTH = 282.0e3, 7.0e3  # m
+
+AMBIENT_PRESSURE = 1015.0e2  # Pa
+SURFACE_HUMIDITY, STRATOSPHERIC_HUMIDITY = 0.021, 1.0e-11  # kg/kg
+HUMIDITY_SCALES = 3.0e3, 8.0e3  # m
+SURFACE_VIRTUAL_TEMPERATURE = 302.15 * (1.0 + VIRTUAL_FACTOR * SURFACE_HUMIDITY)  # K
+LAPSE_RATE = 0.007  # K/m
+TROPOPAUSE = 15.0e3  # m
+
+
+class TropicalCyclone(Case):
+    """Reed and Jablonowski's weak vortex at 10 N, 180 E, in a moist tropical atmosphere."""
+
+    test_case: ClassVar = 55
+
+    def atmosphere(self, grid: "Grid", dynamics: DynamicsOptions) -> Atmosphere:
+        sampler = Sampler(grid)
+        radius = _radius(sampler.lon, sampler.lat)
+        height = _height(grid.vertical, radius)
+        ambient, deficit, fading = _vortex(radius, height)
+        humidity = SURFACE_HUMIDITY * np.exp(-height / HUMIDITY_SCALES[0])
+        humidity *= np.exp(-((height / HUMIDITY_SCALES[1]) ** 2))
+        temperature = ambient / (1.0 + VIRTUAL_FACTOR * humidity) / (1.0 - fading * deficit)
+        aloft = height > TROPOPAUSE
+        x_wind, y_wind = (_wind(grid.vertical, *sampler.wind_points(axis)) for axis in (0, 1))
+        return Atmosphere(
+            surface_pressure=_surface_pressure(radius),
+            temperature=np.where(aloft, _ambient_temperature(np.array(TROPOPAUSE)), temperature),
+            x_wind=x_wind,
+            y_wind=y_wind,
+            tracers={"sphum": np.where(aloft, STRATOSPHERIC_HUMIDITY, humidity)},
+        )
+
+
+def _radius(lon: Values, lat: Values) -> Values:
+    return RADIUS * sphere.distance_from(CENTER_LON, CENTER_LAT, lon, lat)
+
+
+def _surface_pressure(radius: Values) -> Values:
+    return AMBIENT_PRESSURE - PRESSURE_DROP * np.exp(-((radius / VORTEX_RADIUS) ** 1.5))
+
+
+def _ambient_temperature(height: Values) -> Values:
+    return SURFACE_VIRTUAL_TEMPERATURE - LAPSE_RATE * height
+
+
+def _height(vertical: VerticalGrid, radius: Values) -> Values:
+    """The layers' heights. Like FV3 we take the ambient lapse rate, where the paper iterates."""
+    surface = _surface_pressure(radius)
+    interfaces = vertical.ak + vertical.bk * surface
+    sigma = 0.5 * (interfaces[..., :-1] + interfaces[..., 1:]) / surface
+    cooling = 1.0 - sigma ** (R_DRY * LAPSE_RATE / GRAVITY)
+    return SURFACE_VIRTUAL_TEMPERATURE / LAPSE_RATE * cooling
+
+
+def _vortex(radius: Values, height: Values) -> tuple[Values, Values, Values]:
+    """The ambient virtual temperature, the lack of pressure as a share of what is left, and the
+    rate at which that lack fades over one scale height."""
+    ambient = _ambient_temperature(height)
+    decay = np.exp(-((radius / VORTEX_RADIUS) ** 1.5) - (height / VORTEX_DEPTH) ** 2)
+    deficit = PRESSURE_DROP * decay / (AMBIENT_PRESSURE - PRESSURE_DROP * decay)
+    return ambient, deficit, 2.0 * height * R_DRY * ambient / (GRAVITY * VORTEX_DEPTH**2)
+
+
+def _wind(vertical: VerticalGrid, low: WindPoints, middle: WindPoints, high: WindPoints) -> Values:
+    """The gradient wind at the middle of each face."""
+    lon, lat = middle.position
+    radius = _radius(lon, lat)
+    # FV3 finds the heights at the mean longitude and latitude of the face's ends.
+    mean = (0.5 * (a + b) for a, b in zip(low.position, high.position, strict=True))
+    height = _height(vertical, _radius(*mean))
+    ambient, deficit, fading = _vortex(radius, height)
+    inward = 1.5 * (radius / VORTEX_RADIUS) ** 1.5 * R_DRY * ambient * deficit
+    planetary = OMEGA * np.sin(CENTER_LAT) * radius
+    speed = np.sqrt(planetary**2 + inward / (1.0 - fading * deficit)) - planetary
+
+    offset = lon - CENTER_LON
+    east = np.sin(CENTER_LAT) * np.cos(lat) - np.cos(CENTER_LAT) * np.sin(lat) * np.cos(offset)
+    north = np.cos(CENTER_LAT) * np.sin(offset)
+    along = (east * middle.east + north * middle.north) / np.maximum(np.hypot(east, north), 1e-15)
+    return np.where(height > TROPOPAUSE, 0.0, speed * along)
