@@ -22,6 +22,7 @@ class Atmosphere:
         surface_pressure: in Pa.
         surface_geopotential: in m2/s2.
         temperature: in K.
+        warming: in K, added once the layers have their depths, so that it upsets the balance.
         x_wind, y_wind: on the D grid, in m/s.
         vertical_wind: in m/s.
         tracers: by name. Any others start at zero.
@@ -29,6 +30,7 @@ class Atmosphere:
 
     surface_pressure: ArrayLike
     temperature: ArrayLike
+    warming: ArrayLike = 0.0
     surface_geopotential: ArrayLike = 0.0
     x_wind: ArrayLike = 0.0
     y_wind: ArrayLike = 0.0

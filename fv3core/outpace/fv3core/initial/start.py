@@ -63,15 +63,14 @@ def _fields(
             f"the initial state needs the tracer {missing[0]}, "
             f"but the model has {', '.join(state.tracers) or 'none'}"
         )
-    names = ("temperature", "surface_geopotential", "x_wind", "y_wind", "vertical_wind")
+    names = ("surface_geopotential", "x_wind", "y_wind", "vertical_wind")
     given = {
         name: _checked(name, getattr(atmosphere, name), getattr(state, name))
-        for name in ("surface_pressure", *names)
+        for name in ("surface_pressure", "temperature", *names)
     }
-    if given["temperature"].min() <= 0.0:
-        raise ValueError(
-            f"the initial temperature falls to {given['temperature'].min():g}; it must be in kelvin"
-        )
+    temperature = given["temperature"] + _checked("warming", atmosphere.warming, state.temperature)
+    if (coldest := min(temperature.min(), given["temperature"].min())) <= 0.0:
+        raise ValueError(f"the initial temperature falls to {coldest:g}; it must be in kelvin")
     own = {name: _checked(name, q, state.tracers[name]) for name, q in atmosphere.tracers.items()}
     tracers = {**passive_tracers(state.tracers, grid, own, options.nwat), **own}
 
@@ -80,6 +79,7 @@ def _fields(
     fields: list[tuple[Array | None, ArrayLike]] = [
         (state.pressure_thickness, thickness),
         (state.height_thickness, -hydrostatic_depth(log_thickness, given["temperature"], vapor)),
+        (state.temperature, temperature),
         (state.initial_x_wind, given["x_wind"]),
         (state.initial_y_wind, given["y_wind"]),
         *((getattr(state, name), given[name]) for name in names),

@@ -48,7 +48,8 @@ class Supercell(Case):
         height = np.cumsum(depth[::-1])[::-1] - 0.5 * depth
         return Atmosphere(
             surface_pressure=SURFACE_PRESSURE,
-            temperature=temperature + (self._bubble(grid, height) if self.bubble_do else 0.0),
+            temperature=temperature,
+            warming=self._bubble(grid, height) if self.bubble_do else 0.0,
             x_wind=self.umean * (np.tanh(height / SHEAR_DEPTH) - 0.5),
             tracers={"sphum": humidity},
         )
