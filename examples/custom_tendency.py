@@ -23,7 +23,7 @@ config = config_from_dict(
     {
         "nx_tile": 24,
         "days": 2,
-        "initialization": {"config": {"perturbed": False}},
+        "initialization": "steady_state",
         "output": {"heated": stream},
     }
 )

@@ -76,7 +76,7 @@ def run(
     rank = 0 if comm is None else comm.Get_rank()
     with _reporting(comm, log_level if rank in (0, log_rank) else LogLevel.critical):
         from outpace.driver.config import load_config
-        from outpace.driver.needs import require_memory_of_job
+        from outpace.driver.needs import require_initial_state, require_memory_of_job
 
         with on_every_rank(comm):
             loaded: Any = load_config(config, overrides or ()) if rank == 0 else None
@@ -84,6 +84,7 @@ def run(
             logging.getLogger("outpace").setLevel(logging.CRITICAL)
         if comm is not None:
             loaded = comm.bcast(loaded)
+        require_initial_state(loaded)
         if loaded.comm_config.type == "mpi":
             require_memory_of_job(loaded, comm)
         from outpace.driver.simulation import simulate
@@ -125,15 +126,14 @@ def check(
         from outpace.driver.text import to_yaml
 
         loaded = load_config(config, overrides or ())
+        needs.require_initial_state(loaded)
         needs.require_memory(loaded, processes, on_this_machine=1)
         start = inputs.start_time(loaded, inputs.restart_source(loaded))
         for notice in needs.idle_parts(loaded, start):
             logging.getLogger(__name__).warning("%s", notice)
-        dynamics = loaded.dycore_config.with_acoustic_steps(loaded.nx_tile, loaded.dt_atmos)
-        resolved = loaded.model_copy(update={"dycore_config": dynamics})
         memory = needs.gigabytes(needs.memory_per_process(loaded, processes))
         each = f" in each of {processes} processes" if processes > 1 else ""
-        sys.stdout.write(to_yaml(resolved.model_dump(mode="json")))
+        sys.stdout.write(to_yaml(loaded.with_acoustic_steps().model_dump(mode="json")))
         print(f"# {loaded.steps(start)} steps from {start}, in about {memory} of memory{each}")
 
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from outpace.driver.errors import InputError
-from outpace.driver.names import PACE_TRACERS
+from outpace.driver.names import PACE_TRACERS, PROGNOSTIC, SIGNS
 from outpace.driver.output import coordinates
 from outpace.driver.output.sampling import Sample
-from outpace.driver.output.variables import PROGNOSTIC, Variable, catalog, unknown
+from outpace.driver.output.variables import Variable, catalog, unknown
 from outpace.driver.tiles import whole_tiles
 
 if TYPE_CHECKING:
@@ -21,9 +21,6 @@ if TYPE_CHECKING:
 
 #: The diagnostic variables that come with the state, and the variables that each follows from.
 _FOLLOWS = {"ua": ("u", "v"), "va": ("u", "v"), "ps": ("delp",)}
-
-#: The sign that each of these fields must have.
-_SIGNS = {"pt": 1.0, "delp": 1.0, "delz": -1.0}
 
 
 class Datasets:
@@ -82,7 +79,7 @@ class Datasets:
                 problems += error.problems
         changed = {n for n in new if n not in fields or (new[n] != fields[n].view[:]).any()}
         for name in changed:
-            if name in _SIGNS and (new[name] * _SIGNS[name] <= 0.0).any():
+            if name in SIGNS and (new[name] * SIGNS[name] <= 0.0).any():
                 problems.append(f"{name} is zero or of the wrong sign somewhere")
             elif name not in self._prognostic and not changed & {*_FOLLOWS.get(name, ())}:
                 cure = " and ".join(_FOLLOWS.get(name, ("the state",)))

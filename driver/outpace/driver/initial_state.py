@@ -1,30 +1,60 @@
 """The state at the start of a run. Fortran FV3: `fv_restart`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from outpace.driver import needs
+from outpace.driver.config.initialization import CUSTOM
 from outpace.driver.config.schema import Config, Tracer
+from outpace.driver.errors import InputError
 from outpace.driver.restart.reading import contents, read_fields
 from outpace.driver.restart.sources import Source
 from outpace.dsl import Array
+from outpace.fv3core import Atmosphere, initialize
 from outpace.fv3core.grid import Grid
-from outpace.fv3core.initial import initialize
 from outpace.fv3core.state import State
 from outpace.util.physical_constants import GRAVITY, R_DRY, VIRTUAL_FACTOR
 
+#: A user's own case.
+OwnCase = Callable[[Grid], Atmosphere]
+
+
+def starting_from(config: Config, function: OwnCase | None) -> Config:
+    """The configuration of a run whose start `function` gives, if there is one."""
+    start = config.initialization
+    if function is None:
+        needs.require_initial_state(config)
+        return config
+    if start.type not in (CUSTOM, "baroclinic"):
+        reason = "but initial_state is given too; leave one of them out"
+        raise InputError(f"initialization.type is {start.type}, {reason}").on_all_ranks()
+    return config.model_copy(update={"initialization": start.model_copy(update={"type": CUSTOM})})
+
 
 def set_initial_state(
-    config: Config, source: Source | None, grid: Grid, state: State, fields: Mapping[str, Array]
+    config: Config,
+    origin: Source | OwnCase | None,
+    grid: Grid,
+    state: State,
+    fields: Mapping[str, Array],
 ) -> None:
-    """Fill the prognostic fields of `state`, which `fields` holds under a restart's names."""
+    """Fill the prognostic fields of `state`, which `fields` holds under a restart's names.
+
+    Without an `origin`, the state is that of the configuration's case.
+    """
     details = config.initialization.config
-    if source is None:
-        initialize(state, grid, config.dycore_config, 13 if details.perturbed else 12)
+    if not isinstance(origin, Source):
+        case = origin or config.initialization.case
+        assert case is not None
+        try:
+            initialize(state, grid, config.dycore_config, case)
+        except ValueError as error:  # chained, since a user's function may be its cause
+            raise InputError(f"initialization: {error}") from error
         stored = {}
     else:
-        stored = contents(source, config.tracer_names, make_nh=details.make_nh)
-        read_fields(source, stored, fields)
+        stored = contents(origin, config)
+        read_fields(origin, stored, fields)
         for tracer in config.tracers:
             if tracer.name not in stored:
                 state.tracers[tracer.name].view[:] = _profile(tracer, config.nz)

@@ -14,14 +14,13 @@ from outpace.driver.config.schema import Config
 from outpace.driver.datasets import Datasets
 from outpace.driver.errors import InputError, on_every_rank
 from outpace.driver.forcing import Forcing
-from outpace.driver.initial_state import set_initial_state
+from outpace.driver.initial_state import OwnCase, set_initial_state, starting_from
 from outpace.driver.time_step import TimeStep
 from outpace.dsl import Array, BuildError, Space, StencilError, find_compiler
 from outpace.dsl.backends import canonical, require
 from outpace.dsl.program import Cost
-from outpace.fv3core.grid import Grid, cubed_sphere
+from outpace.fv3core.grid import Grid
 from outpace.fv3core.state import State
-from outpace.util.decomposition import Decomposition
 from outpace.util.mpi import cores_per_rank
 
 if TYPE_CHECKING:
@@ -40,15 +39,19 @@ class Model:
 
     Args:
         comm: an MPI communicator, over whose processes the patches are spread.
+        initial_state: your own case: a function from the `Grid` to an `Atmosphere`.
 
     Attributes:
         state: this process's patches. Its prognostic fields may be changed between steps; the
             diagnostic ones are valid from `compile` on.
         step_number: the steps taken, with those before the restart that this run continues.
+        is_rotating: whether there is a Coriolis force.
     """
 
-    def __init__(self, config: Config, comm: Any = None) -> None:
-        self.config = config
+    def __init__(
+        self, config: Config, comm: Any = None, *, initial_state: OwnCase | None = None
+    ) -> None:
+        self.config = config = starting_from(config, initial_state)
         comm = communicator(config, comm)
         needs.require_memory_of_job(config, comm)
         self.space = _make_space(config, comm)
@@ -57,7 +60,9 @@ class Model:
             source = inputs.restart_source(config)
             self.start_time = inputs.start_time(config, source)
             levels = inputs.vertical_grid(config, source)
-        metrics = cubed_sphere(self.space.decomposition, config.grid_config.config.shift_fac)
+            self.is_rotating = inputs.rotates(config, source)
+        patches = self.space.decomposition
+        metrics = inputs.horizontal_grid(config, patches, rotating=self.is_rotating)
         self.grid = Grid(self.space, metrics, levels)
         self.state = State.zeros(
             self.space, config.tracer_names, ideal_case=config.dycore_config.is_ideal_case
@@ -75,7 +80,7 @@ class Model:
         self._callbacks: list[Callback] = []
         self._datasets = Datasets(self)
         with on_every_rank(comm):
-            set_initial_state(config, source, self.grid, self.state, self.fields)
+            set_initial_state(config, source or initial_state, self.grid, self.state, self.fields)
 
     @property
     def time(self) -> ModelTime:
@@ -159,7 +164,7 @@ class Model:
 def _make_space(config: Config, comm: Any) -> Space:
     layout = needs.patch_layout(config, comm.Get_size() if comm else 1)
     try:
-        decomposition = Decomposition(config.nx_tile, layout, comm=comm)
+        decomposition = inputs.decomposition(config, layout, comm)
     except ValueError as error:
         raise InputError(f"layout: {error}").on_all_ranks() from None
     backend = config.backend

@@ -1,14 +1,17 @@
 """What a run needs, judged from its configuration alone: memory, short steps, and a length."""
 
+import math
 import os
 import socket
 from pathlib import Path
 from typing import Any
 
 from outpace.driver.clock import ModelTime
+from outpace.driver.config.initialization import CUSTOM, fitting_cases
 from outpace.driver.config.schema import Config, Stream
 from outpace.driver.errors import InputError, on_every_rank
-from outpace.driver.output.variables import PROGNOSTIC, stream_variables
+from outpace.driver.names import PROGNOSTIC
+from outpace.driver.output.variables import stream_variables
 from outpace.util import NullComm
 from outpace.util.decomposition import choose_layout
 
@@ -18,14 +21,16 @@ _METRIC_PLANES = 300  # 2D float64 arrays: the grid's terms, and the work of mak
 _PADDING = 7
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
-#: An acoustic step (s) times `nx_tile`: a tenth below the longest that the wave survives at C12.
-_STABLE_ACOUSTIC_STEP = 16200.0
+#: The acoustic step over the side of a cell, in s/m. On the sphere it is a tenth below the longest
+#: that the wave survives at C12.
+_STABLE_ON_THE_SPHERE, _STABLE_ON_THE_PLANE = 1.62e-3, 2.05e-3
 
 
 def patch_layout(config: Config, processes: int) -> tuple[int, int]:
     """The layout that the run uses."""
+    nx, ny = config.tile_cells
     try:
-        return config.layout or choose_layout(config.nx_tile, processes)
+        return config.layout or choose_layout(nx, processes, ny_tile=ny, topology=config.topology)
     except ValueError as error:
         raise InputError(f"layout: {error}").on_all_ranks() from None
 
@@ -33,8 +38,9 @@ def patch_layout(config: Config, processes: int) -> tuple[int, int]:
 def memory_per_process(config: Config, processes: int) -> float:
     """An estimate of the busiest process's peak on the default backend, in bytes."""
     rows, columns = patch_layout(config, processes)
-    patches = -(-6 * rows * columns // processes)
-    points = patches * (config.nx_tile // rows + _PADDING) * (config.nx_tile // columns + _PADDING)
+    nx, ny = config.tile_cells
+    patches = -(-config.topology.tiles * rows * columns // processes)
+    points = patches * (ny // rows + _PADDING) * (nx // columns + _PADDING)
     volume, real = points * (config.nz + 1), config.precision // 8
     total = _INTERPRETER_BYTES + 8 * _METRIC_PLANES * points
     total += real * volume * (_FIELDS + len(config.tracers))
@@ -69,7 +75,7 @@ def require_memory(config: Config, processes: int, on_this_machine: int) -> None
     needed, there = on_this_machine * memory_per_process(config, processes), machine_memory()
     if needed > there:
         raise InputError(
-            f"nx_tile: C{config.nx_tile} with {config.nz} layers needs about "
+            f"nx_tile: {config.grid_name} with {config.nz} layers needs about "
             f"{gigabytes(needed)} of memory here, and this machine has {gigabytes(there)}; "
             "lower nx_tile or nz, set precision=32, or spread the run over more machines"
         )
@@ -91,15 +97,28 @@ def gigabytes(count: float) -> str:
 
 def instability(config: Config) -> str | None:
     """Why the time steps are likely to be too long for the grid, if they are."""
-    options = config.dycore_config.with_acoustic_steps(config.nx_tile, config.dt_atmos)
-    step = config.dt_atmos / (options.k_split * options.n_split)
-    longest = _STABLE_ACOUSTIC_STEP / config.nx_tile
-    if step <= longest:
+    options = config.with_acoustic_steps().dycore_config
+    remap_step = config.dt_atmos / options.k_split
+    per_metre = _STABLE_ON_THE_PLANE if config.is_plane else _STABLE_ON_THE_SPHERE
+    longest = per_metre * config.grid_config.config.sound_path(config.nx_tile)
+    safe = math.ceil(round(remap_step / longest, 9))
+    if options.n_split >= safe:
         return None
     return (
-        f"the acoustic step, dt_atmos / (k_split x n_split) = {step:.4g} s, may be unstable: "
-        f"C{config.nx_tile} needs about {longest:.4g} s or less; n_split=0 chooses a safe one"
+        f"the acoustic step, dt_atmos / (k_split x n_split) = {remap_step / options.n_split:.4g} "
+        f"s, may be unstable: {config.grid_name} needs about {longest:.4g} s or less, which "
+        f"n_split={safe} gives"
     )
+
+
+def require_initial_state(config: Config) -> None:
+    """Refuse a run that leaves its start to a function, where none is given."""
+    if config.initialization.type == CUSTOM:
+        cases = ", ".join(fitting_cases(config.is_plane))
+        raise InputError(
+            f"initialization.type: choose {cases} or restart; or build the model in "
+            "Python, with your own initial_state"
+        ).on_all_ranks()
 
 
 def idle_parts(config: Config, start: ModelTime) -> list[str]:

@@ -16,6 +16,7 @@ from outpace.driver.budgets import budgets, report_period
 from outpace.driver.communication import Recorder, is_alone
 from outpace.driver.config.schema import Config
 from outpace.driver.errors import InputError, on_every_rank
+from outpace.driver.initial_state import OwnCase
 from outpace.driver.model import Model
 from outpace.driver.needs import idle_parts
 from outpace.driver.output.diagnostics import Diagnostics
@@ -29,20 +30,28 @@ logger = logging.getLogger(__name__)
 
 
 def simulate(
-    run: Config | Model, comm: Any = None, *, overwrite: bool = False, bars: bool = False
+    run: Config | Model,
+    comm: Any = None,
+    *,
+    initial_state: OwnCase | None = None,
+    overwrite: bool = False,
+    bars: bool = False,
 ) -> bool:
     """Make the whole run that a configuration describes, with its output and restarts.
 
     Args:
         run: the configuration, or a model built from it whose state or callbacks you have set.
         comm: an MPI communicator, all of whose processes make this call. A model has its own.
+        initial_state: as for `Model`.
         overwrite: replace existing output, and keep no copy of a restart that is replaced.
         bars: show progress bars rather than log lines.
 
     Returns:
         Whether it reached its end. SIGTERM stops it sooner, with a restart.
     """
-    model = run if isinstance(run, Model) else Model(run, comm)
+    if isinstance(run, Model) and initial_state is not None:
+        raise InputError("a model has its state already; give initial_state to Model instead")
+    model = run if isinstance(run, Model) else Model(run, comm, initial_state=initial_state)
     simulation = Simulation(model, overwrite=overwrite)
     simulation.run(bars=bars)
     return simulation.finish()
@@ -184,7 +193,7 @@ def _summary(model: Model) -> str:
     threads = f" x {space.threads} threads" if space.backend != "numpy" else ""
     backend = f"{space.backend} orchestrated" if space.orchestrate else space.backend
     return (
-        f"C{config.nx_tile} with {config.nz} layers from {model.start_time}: "
+        f"{config.grid_name} with {config.nz} layers from {model.start_time}: "
         f"{config.steps(model.start_time)} steps of {config.dt_atmos:g} s "
         f"(k_split {options.k_split}, n_split {options.n_split}); {backend}, "
         f"float{space.precision}, layout {list(decomposition.layout)}, "

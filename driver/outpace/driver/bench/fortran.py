@@ -9,8 +9,9 @@ from pathlib import Path
 
 import f90nml
 
-from outpace.driver.config.namelist import FIELD_TABLE, INPUT, is_namelist
+from outpace.driver.config.namelist import is_namelist
 from outpace.driver.config.schema import LENGTH_KEYS
+from outpace.driver.config.solo_run import FIELD_TABLE, INPUT
 from outpace.driver.errors import InputError, RunError
 from outpace.driver.text import read_text
 

@@ -1,5 +1,6 @@
 """Run the benchmark, and print what it finds."""
 
+import math
 import statistics
 from pathlib import Path
 from typing import Any
@@ -60,9 +61,9 @@ def benchmark(
             theirs.append(fortran.seconds_per_step(steps))
 
     seconds = statistics.median(ours)
-    cells = 6 * config.nx_tile**2 * config.nz
+    cells = config.topology.tiles * math.prod(config.tile_cells) * config.nz
     console.print(
-        f"C{config.nx_tile} with {config.nz} layers; {space.backend}, float{space.precision}, "
+        f"{config.grid_name} with {config.nz} layers; {space.backend}, float{space.precision}, "
         f"{space.decomposition.ranks} processes x {space.threads} threads"
     )
     console.print(f"step: {_spread(ours)}, or {1e9 * seconds / cells:.0f} ns per cell")

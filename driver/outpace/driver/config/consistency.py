@@ -8,6 +8,7 @@ from pathlib import Path
 from outpace.driver import inputs, needs
 from outpace.driver.config.backend import complete_backend
 from outpace.driver.config.draft import Draft, Key
+from outpace.driver.config.grid import OWN_KEYS, PLANE, SPHERE, GridDetails
 from outpace.driver.config.outputs import check_outputs, check_variables
 from outpace.driver.config.schema import LENGTH_KEYS, Config, Tracer
 from outpace.driver.errors import InputError
@@ -15,8 +16,8 @@ from outpace.driver.names import PACE_TRACERS
 from outpace.driver.output.variables import COLUMN_PREFIX, RESERVED_NAMES
 from outpace.driver.restart.reading import contents
 from outpace.driver.restart.sources import Source
+from outpace.fv3core.initial import CASES
 from outpace.fv3core.options import CLOUD_FRACTION, WATER_SPECIES
-from outpace.util.decomposition import Decomposition
 
 #: Tracers that the Fortran treats specially because of their name.
 _SPECIAL_TRACERS = ("sfc_clock", "itcz_clock", "theta_d", "w_diff")
@@ -28,14 +29,16 @@ def complete(config: Config, draft: Draft, *, whole_steps: bool) -> Config:
     A check is left out if a key that it needs is already at fault.
     """
     config = complete_backend(config, draft)
-    if config.layout is not None and draft.is_sound("nx_tile"):
+    if draft.is_sound("nx_tile", "grid_config.config.grid_type"):
+        _check_grid(config, draft)
+    if config.layout is not None and draft.is_sound("nx_tile", "ny_tile", "grid_config"):
         with _blaming(draft, ("layout",)):
-            Decomposition(config.nx_tile, config.layout, owned=())
+            inputs.decomposition(config, config.layout, None)
     if not config.initialization.is_restart and "path" in draft.block("initialization", "config"):
         if config.initialization.config.path != Path(".") and draft.is_sound("initialization"):
             draft.refuse(("initialization", "config", "path"), "needs initialization.type restart")
 
-    if draft.is_sound("nx_tile", "nz", "initialization", "grid_config"):
+    if draft.is_sound("nx_tile", "ny_tile", "nz", "initialization", "grid_config"):
         with _blaming(draft, ("initialization",)):
             config = _with_inputs(config, draft, whole_steps)
     if not config.tracers:
@@ -46,9 +49,45 @@ def complete(config: Config, draft: Draft, *, whole_steps: bool) -> Config:
         check_variables(config, draft)
     check_outputs(config, draft)
     _check_ranks(config, draft)
-    if not draft.problems and (warning := needs.instability(config)):
-        draft.notice(warning)
+    if not draft.problems:
+        for notice in (needs.instability(config), _idle_fixer(config)):
+            if notice:
+                draft.notice(notice)
     return config
+
+
+def _check_grid(config: Config, draft: Draft) -> None:
+    details, block = config.grid_config.config, ("grid_config", "config")
+    other = SPHERE if config.is_plane else PLANE
+    for name in OWN_KEYS[other]:
+        if getattr(details, name) not in (GridDetails.model_fields[name].default, None):
+            draft.refuse((*block, name), f"needs grid_type {other}, not {details.grid_type}")
+    if not config.is_plane:
+        if config.ny_tile not in (None, config.nx_tile):
+            draft.refuse(("ny_tile",), f"needs grid_type {PLANE}: a cube's tiles are square")
+        if details.stretch is None and details.stretch_factor != 1.0:
+            draft.refuse((*block, "stretch_factor"), "needs do_schmidt")
+        elif details.stretch is None and details.lat_target != GridDetails().lat_target:
+            draft.notice("the target has no effect at stretch_factor 1, unless do_schmidt is true")
+
+    kind = config.initialization.type
+    if kind in CASES and CASES[kind].on_plane != config.is_plane:
+        place = "the sphere" if config.is_plane else "the periodic plane"
+        reason = f"{kind} needs {place}, which is grid_config.config.grid_type {other}"
+        if draft.is_sound("initialization.type"):
+            draft.refuse(("initialization", "type"), reason)
+    if config.is_plane and config.dycore_config.do_held_suarez:
+        reason = "relaxes towards a temperature that depends on latitude, so needs the sphere"
+        draft.refuse(("dycore_config", "do_held_suarez"), reason)
+
+
+def _idle_fixer(config: Config) -> str | None:
+    dynamics = config.dycore_config
+    if dynamics.consv_te == 0.0 or dynamics.fixes_energy:
+        return None
+    if dynamics.model_copy(update={"use_cond": True}).fixes_energy:
+        return "consv_te has no effect on adiabatic non-hydrostatic air unless use_cond is true"
+    return "consv_te has no effect within 0.001 of zero"
 
 
 @contextmanager
@@ -70,8 +109,7 @@ def _with_inputs(config: Config, draft: Draft, whole_steps: bool) -> Config:
         try:
             held = source.tracer_names()
             config = config if config.tracers else _with_default_tracers(config, held)
-            make_nh = config.initialization.config.make_nh
-            stored = contents(source, config.tracer_names, make_nh=make_nh)
+            stored = contents(source, config)
         except InputError as error:
             raise InputError(*error.problems, *_other_problems(source)) from None
         source.check(stored.values())

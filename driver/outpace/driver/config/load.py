@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from outpace.driver.config import namelist, pace
+from outpace.driver.config import namelist, pace, solo_run
 from outpace.driver.config.consistency import complete
+from outpace.driver.config.defaults import fill_defaults
 from outpace.driver.config.draft import COMMAND_LINE, Draft, Key
 from outpace.driver.config.fortran_options import GROUPS
 from outpace.driver.config.schema import LENGTH_KEYS, Config
@@ -60,10 +61,19 @@ def config_from_dict(values: Mapping[str, Any], overrides: Iterable[str] = ()) -
 
 def _from_yaml(draft: Draft, changes: list[_Override]) -> Config:
     _drop_length_if_overridden(draft.values, changes)
+    _expand_type(draft)
     for change in changes:
         change.apply(draft, pace.block_of(change.key[0]))
+    _expand_type(draft)
     pace.translate(draft)
+    fill_defaults(draft)
     return _checked(draft, whole_steps=False)
+
+
+def _expand_type(draft: Draft) -> None:
+    """`initialization: mountain` is short for its `type`."""
+    if isinstance(kind := draft.values.get("initialization"), str):
+        draft.values["initialization"] = {"type": kind}
 
 
 def _from_namelist(entries: Draft, changes: list[_Override]) -> Config:
@@ -79,9 +89,9 @@ def _from_namelist(entries: Draft, changes: list[_Override]) -> Config:
             lowered.apply(entries, (groups[0],))
         else:
             ours.append(change)
-    draft = namelist.translate(entries)
+    draft = solo_run.translate(entries)
     for change in ours:
-        change.apply(draft)
+        change.apply(draft, pace.block_of(change.key[0]))
     return _checked(draft, whole_steps=True)
 
 

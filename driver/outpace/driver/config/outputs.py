@@ -48,7 +48,9 @@ def _check_stream(config: Config, stream: Stream, draft: Draft, key: Key) -> Non
             reason = f"has {beyond[0]}, but the {config.nz} layers count from 0"
             draft.refuse((*key, "levels"), reason)
     spacing = stream.lat_lon_spacing
-    if spacing is not None and not round(180.0 / spacing, 4).is_integer():
+    if spacing is not None and config.is_plane:
+        draft.refuse((*key, "lat_lon_spacing"), "needs the sphere; a plane is a regular grid")
+    elif spacing is not None and not round(180.0 / spacing, 4).is_integer():
         draft.refuse((*key, "lat_lon_spacing"), f"{spacing:g} degrees do not divide 180")
 
 

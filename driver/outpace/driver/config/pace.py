@@ -1,11 +1,13 @@
-"""Pace's YAML keys, mapped onto those of `Config`, and the working defaults of the YAML form."""
+"""Pace's YAML keys, mapped onto those of `Config`."""
 
 from typing import Any
 
 from outpace.driver.config.draft import Draft, spelled
 from outpace.driver.config.fortran_options import CORE_FIXED, CORE_HARMLESS, DYNAMICS_NAMES
+from outpace.driver.config.grid import GridDetails
+from outpace.driver.config.initialization import CASE_OPTIONS
 from outpace.driver.config.namelist_override import replace_blocks
-from outpace.driver.config.schema import Config, default_time_step
+from outpace.driver.config.schema import Config
 from outpace.driver.errors import suggestion
 from outpace.driver.text import scalar
 from outpace.physics.microphysics.options import MicrophysicsOptions
@@ -23,17 +25,24 @@ DROPPED = (
 
 _BOTH_FIXED = {"c2l_ord": 4}
 _COMPILATION = ("stencil_config", "compilation_config")
+_GRID, _START = ("grid_config", "config"), ("initialization", "config")
+
+#: Keys that an earlier Pace had, and where they are now.
+_MOVED = {
+    ("performance_config", "performance_mode"): ("performance_config", "collect_performance"),
+    ("diagnostics_config", "output_initial_state"): ("output_initial_state",),
+}
 
 #: Options of which one value is implemented, by block.
 FIXED: dict[tuple[str, ...], dict[str, Any]] = {
     (): {"pair_debug": False},
     ("stencil_config",): {"compare_to_numpy": False},
-    ("grid_config", "config"): {"stretch_factor": 1.0},
+    _GRID: {"vertical_grid_from_restart": True},
     ("performance_config",): {"collect_cProfile": False, "collect_communication": False},
     (DYNAMICS,): {
         **CORE_FIXED,
         **_BOTH_FIXED,
-        **{"moist_phys": True, "do_skeb": False, "tintqs": False},
+        **{"grid_type": 0, "moist_phys": True, "do_skeb": False, "tintqs": False},
     },
     (PHYSICS,): {**_BOTH_FIXED, "de_ice": False, "use_ppm": False},
 }
@@ -46,7 +55,8 @@ INSTEAD = {
     "collect_communication": "outpace bench times the halo exchanges",
     "moist_phys": "dycore_only turns the microphysics off, and adiabatic all moisture",
     "serialbox": "start from the Fortran's restart, with initialization.type fortran_restart",
-    "predefined": "build a Model, and give it your state with set_state",
+    "predefined": "build a Model, and give it your state with initial_state or set_state",
+    "grid_type": "the plane is grid_config.config.grid_type 4",
 }
 
 #: Options that cannot change the answer, by block.
@@ -55,7 +65,7 @@ HARMLESS: dict[tuple[str, ...], tuple[str, ...]] = {
     _COMPILATION: (
         *("rebuild", "validate_args", "format_source", "device_sync", "use_minimal_caching"),
     ),
-    ("grid_config", "config"): ("lon_target", "lat_target"),
+    _GRID: ("ks",),
     ("performance_config",): ("json_all_rank_threshold",),
     ("restart_config",): ("save_intermediate_restart",),
     (DYNAMICS,): CORE_HARMLESS,
@@ -85,6 +95,10 @@ def block_of(name: str) -> tuple[str, ...]:
     """The block that a key given without one is meant for."""
     if name in Config.model_fields or name in extra_keys(()):
         return ()
+    if name in GridDetails.model_fields:
+        return _GRID
+    if name in CASE_OPTIONS or name == "make_nh":
+        return _START
     if name in DYNAMICS_NAMES or name in CORE_FIXED:
         return (DYNAMICS,)
     if name in MicrophysicsOptions.model_fields or name in RENAMED:
@@ -103,9 +117,10 @@ def translate(draft: Draft) -> None:
     for key, names in HARMLESS.items():
         for name in names:
             draft.block(*key).pop(name, None)
+    _move_keys(draft)
     _take_backend(draft)
     _sort_options(draft)
-    _fill_defaults(draft)
+    _take_switches(draft)
 
 
 def _normalize_options(draft: Draft, block: str) -> None:
@@ -133,6 +148,14 @@ def _check_agreement(draft: Draft) -> None:
                 f"is {spelled(physics[name])}, but {DYNAMICS}.{name} is "
                 f"{spelled(dynamics[name])}; the two must agree",
             )
+
+
+def _move_keys(draft: Draft) -> None:
+    for old, new in _MOVED.items():
+        if old[-1] in (block := draft.block(*old[:-1])):
+            value = block.pop(old[-1])
+            if new[-1] not in draft.block(*new[:-1]):
+                draft.set(new, value, draft.place(old))
 
 
 def _take_backend(draft: Draft) -> None:
@@ -174,26 +197,10 @@ def _switch(draft: Draft, name: str) -> bool:
     return value in (True,)
 
 
-def _fill_defaults(draft: Draft) -> None:
-    values, dynamics = draft.values, draft.block(DYNAMICS)
-    is_adiabatic = dynamics.get("adiabatic") in (True,)
-    is_moist = dynamics.setdefault("nwat", 0 if is_adiabatic else 6) != 0
-    dynamics.setdefault("use_cond", is_moist)
-    dynamics.setdefault("moist_kappa", dynamics["use_cond"] in (True,))
-    dynamics.setdefault("do_inline_mp", is_moist and not is_adiabatic)
+def _take_switches(draft: Draft) -> None:
+    dynamics = draft.block(DYNAMICS)
     if _switch(draft, "dycore_only"):
         dynamics["do_inline_mp"] = False
     if _switch(draft, "disable_step_physics"):
         dynamics.update(do_inline_mp=False, fv_sg_adj=0)
-
-    if scalar(values.get("nz")) == 79:
-        draft.block("grid_config", "config").setdefault("npz_type", "gcrm")
-    nx_tile = scalar(values.get("nx_tile"))
-    if values.get("dt_atmos") is None:
-        is_size = isinstance(nx_tile, int | float) and nx_tile >= 1
-        values["dt_atmos"] = default_time_step(int(min(nx_tile, 1.0e6)) if is_size else 1)
-    if isinstance(kind := values.get("initialization"), str):
-        values["initialization"] = {"type": kind}
-    draft.block("initialization", "config")
-    draft.block("diagnostics_config")
-    draft.block("comm_config", "config")
+        dynamics.update(do_held_suarez=False, do_reed_sim_phys=False)

@@ -2,11 +2,13 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from outpace.driver.clock import Calendar, ModelTime
+from outpace.driver.clock import ModelTime
+from outpace.driver.config.grid import GridConfig
+from outpace.driver.config.initialization import Initialization
 from outpace.driver.config.values import (
     AnyCase,
     Block,
@@ -21,6 +23,7 @@ from outpace.driver.config.values import (
 )
 from outpace.fv3core.options import DynamicsOptions
 from outpace.physics import MicrophysicsOptions
+from outpace.util.topology import CUBE, PERIODIC_PLANE, Topology
 
 LENGTH_KEYS = ("years", "months", "days", "hours", "minutes", "seconds")
 
@@ -39,57 +42,6 @@ class Tracer(Block):
 
 def _tracer(value: Any) -> Any:
     return {"name": value} if isinstance(value, str) else value
-
-
-class InitialState(Block):
-    """The details of `Initialization`."""
-
-    path: LocalPath = Field(default=Path("."), description="The folder of a restart")
-    start_time: Annotated[str, BeforeValidator(str)] | None = Field(
-        default=None, description="2000-01-01 unless a restart holds its own time"
-    )
-    calendar: Annotated[Calendar, AnyCase] = Field(
-        default="proleptic_gregorian", description="Unless a restart names its own"
-    )
-    perturbed: bool = Field(
-        default=True, description="Start the wave; if false, the jet stays steady"
-    )
-    mountain: bool = Field(default=True, description="Keep the terrain of a restart")
-    make_nh: bool = Field(
-        default=False, description="Start from w = 0 and hydrostatic layer heights"
-    )
-
-
-class Initialization(Block):
-    """The state at the start."""
-
-    type: Annotated[Literal["baroclinic", "restart", "fortran_restart"], AnyCase] = "baroclinic"
-    config: InitialState = InitialState()
-
-    @property
-    def is_restart(self) -> bool:
-        """Whether the state comes from files."""
-        return self.type != "baroclinic"
-
-
-class GridDetails(Block):
-    """The details of `GridConfig`."""
-
-    shift_fac: float = Field(
-        default=18.0, ge=0.0, description="Turn the cube west by 180 / this degrees"
-    )
-    npz_type: str = Field(default="", description="The variant of the built-in levels")
-    eta_file: LocalPath | None = Field(default=None, description="Take ak and bk from this file")
-    restart_path: LocalPath | None = Field(
-        default=None, description="Take ak and bk from this restart"
-    )
-
-
-class GridConfig(Block):
-    """The grid. A restart in FV3's format brings its own levels."""
-
-    type: Annotated[Literal["generated"], AnyCase] = "generated"
-    config: GridDetails = GridDetails()
 
 
 def _file_format(path: Path) -> Path:
@@ -208,13 +160,18 @@ class CommConfig(Block):
 class Config(Block):
     """Everything that defines a run. Build it with `load_config` or `config_from_dict`."""
 
-    nx_tile: int = Field(ge=4, le=100_000, description="Cells along a side of the cube")
+    nx_tile: int = Field(
+        ge=4, le=100_000, description="Cells along a side of the cube, or along x on a plane"
+    )
+    ny_tile: Annotated[int, Field(ge=4, le=100_000)] | None = Field(
+        default=None, description="Cells along y on a plane; by default `nx_tile`"
+    )
     nz: int = Field(default=32, ge=4, le=10_000, description="Layers; see [grids](grids.md)")
     dt_atmos: float = Field(
         ge=1.0e-3,
         le=86400.0,
-        description="The time step (s); by default the largest divisor of an hour up to "
-        "43200 / `nx_tile`, and at most 1800",
+        description="The time step (s); by default it "
+        "[follows the grid](configuration.md#time-steps-and-memory)",
     )
     years: int = Field(default=0, ge=0, le=5000, description="The run's length is the sum of these")
     months: int = Field(default=0, ge=0, le=60000, description="Calendar months")
@@ -288,6 +245,39 @@ class Config(Block):
     comm_config: CommConfig = CommConfig()
 
     @property
+    def is_plane(self) -> bool:
+        """Whether the grid is the doubly periodic plane."""
+        return self.grid_config.config.is_plane
+
+    @property
+    def topology(self) -> Topology:
+        """The tiles, and how they join."""
+        return PERIODIC_PLANE if self.is_plane else CUBE
+
+    @property
+    def tile_cells(self) -> tuple[int, int]:
+        """The cells of a tile, along x and along y."""
+        return self.nx_tile, self.ny_tile or self.nx_tile
+
+    @property
+    def grid_name(self) -> str:
+        """The horizontal grid, for people."""
+        if self.is_plane:
+            return "a plane of {} x {} cells".format(*self.tile_cells)
+        factor = self.grid_config.config.stretch_factor
+        return f"C{self.nx_tile}" + (f" stretched by {factor:.12g}" if factor != 1.0 else "")
+
+    @property
+    def grid_label(self) -> str:
+        """All that places the cells. Files carry it, so that those of another grid are told."""
+        details = self.grid_config.config
+        if self.is_plane:
+            return f"{self.grid_name}, each {details.dx_const:.12g} x {details.dy_const:.12g} m"
+        if stretch := details.stretch:
+            return f"{self.grid_name}, centred on {stretch.lon % 360.0:.12g} E {stretch.lat:.12g} N"
+        return f"{self.grid_name}, shift_fac {details.shift_fac:g}"
+
+    @property
     def tracer_names(self) -> tuple[str, ...]:
         """FV3's names of the tracers, in order."""
         return tuple(tracer.name for tracer in self.tracers)
@@ -296,6 +286,15 @@ class Config(Block):
     def has_microphysics(self) -> bool:
         """Whether water can fall out."""
         return self.dycore_config.calls_inline_physics and self.dycore_config.do_inline_mp
+
+    def with_acoustic_steps(self) -> Self:
+        """This configuration, with the `n_split` that the core chooses if it is 0."""
+        details = self.grid_config.config
+        spacing = details.finest_cells(self.nx_tile) if self.is_plane else None
+        dynamics = self.dycore_config.with_acoustic_steps(
+            self.nx_tile, self.dt_atmos, details.stretch_factor, spacing=spacing
+        )
+        return self.model_copy(update={"dycore_config": dynamics})
 
     def stream_path(self, name: str) -> Path:
         """The file of one of the `output` streams."""
@@ -313,9 +312,3 @@ class Config(Block):
     def is_whole_steps(self, seconds: float) -> bool:
         """Whether the time step divides `seconds`."""
         return round(seconds / self.dt_atmos, 6).is_integer()
-
-
-def default_time_step(nx_tile: int) -> float:
-    """A stable step that divides an hour: 1800 s up to C24, 900 s at C48, 450 s at C96."""
-    longest = min(1800.0, 43200.0 / nx_tile)
-    return max((float(s) for s in range(1, 1801) if 3600 % s == 0 and s <= longest), default=0.25)

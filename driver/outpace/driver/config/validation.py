@@ -1,24 +1,36 @@
 """Turning a `Draft` into a `Config`, with every fault named by file and key."""
 
+import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from outpace.driver.config.draft import Draft, Key, advice, spelled
+from outpace.driver.config.initialization import InitialState
 from outpace.driver.config.pace import INSTEAD, extra_keys
 from outpace.driver.config.schema import Config, Stream
 from outpace.driver.errors import suggestion
 from outpace.driver.text import scalar
+from outpace.fv3core.initial import CASES
 from outpace.fv3core.options import UNIMPLEMENTED
 
 #: Stand-ins for required keys that are at fault, so that the others can still be checked.
 _STAND_INS = {"nx_tile": 12, "dt_atmos": 1.0}
 
 #: What to write instead of a key that FV3 has but a block here does not.
-_INSTEAD = {"npx": "nx_tile", "npy": "nx_tile", "npz": "nz"}
+_INSTEAD = {
+    **{"npx": "nx_tile at the top level", "npy": "nx_tile at the top level"},
+    **{"npz": "nz at the top level", "stretch_fac": "grid_config.config.stretch_factor"},
+    **{f"target_{a}": f"grid_config.config.{a}_target" for a in ("lon", "lat")},
+    "test_case": "initialization.type to the name of a case",
+}
+
+_START = ("initialization", "config")
+_NOT_A_NUMBER = "should be a number, not true or false"
 
 #: Keys of other output blocks, and those of a stream that do their job.
 _STREAM_SYNONYMS = {
@@ -35,6 +47,7 @@ def validate(draft: Draft) -> Config | None:
     for name in ("dt_atmos", "days", "hours", "minutes", "seconds"):
         if name in draft.values:
             draft.values[name] = scalar(draft.values[name])
+    _validate_case(draft)
     while True:
         for name, stand_in in _STAND_INS.items():
             if not draft.is_sound(name):
@@ -45,12 +58,43 @@ def validate(draft: Draft) -> Config | None:
             errors = failure.errors(include_url=False)
         else:
             for key in _logicals_read_as_numbers(draft.values, config):
-                draft.refuse(key, "should be a number, not true or false")
+                draft.refuse(key, _NOT_A_NUMBER)
             return config
         known = len(draft.faulty)
         removed = [_record(draft, error) for error in errors]
         if not any(removed) and len(draft.faulty) == known:
             return None
+
+
+def _validate_case(draft: Draft) -> None:
+    """Check the options of the case, which lie among the other keys, and add their defaults."""
+    given = draft.block(*_START)
+    kind = str(draft.block("initialization").get("type", "baroclinic")).strip().lower()
+    case = CASES.get(kind)
+    known = [*InitialState.model_fields, *(case.model_fields if case else ())]
+    for name in [name for name in given if name not in known]:
+        del given[name]
+        owners = [other for other in CASES if name in CASES[other].model_fields]
+        hint = f"; it is an option of {owners[0]}, not of {kind}" if owners else ""
+        hint = hint or suggestion(name, known) or _hint((*_START, name))
+        draft.refuse((*_START, name), f"unknown key{hint}")
+    if case is None:
+        return
+    options = {name: scalar(given.pop(name)) for name in case.model_fields if name in given}
+    try:
+        checked = case.model_validate(options)
+    except ValidationError as failure:
+        for error in failure.errors(include_url=False):
+            _record(draft, {**error, "loc": (*_START, *error["loc"])})
+        return
+    for key in _logicals_read_as_numbers(options, checked, _START):
+        draft.refuse(key, _NOT_A_NUMBER)
+    given.update(checked.model_dump(mode="json"))
+    for name, value in checked:
+        if isinstance(value, Path):
+            given[name] = os.path.expanduser(value)
+            if not os.path.isfile(given[name]):
+                draft.refuse((*_START, name), f"there is no file {value}")
 
 
 def _record(draft: Draft, error: ErrorDetails) -> bool:
@@ -93,7 +137,7 @@ def _remove(values: dict[str, Any], key: Key) -> bool:
 def _hint(key: Key) -> str:
     *block, name = key
     if name in _INSTEAD:
-        return f"; set {_INSTEAD[name]} at the top level"
+        return f"; set {_INSTEAD[name]}"
     if block[:1] == ["output"]:
         meant = _STREAM_SYNONYMS.get(name)
         return f"; did you mean {meant}?" if meant else suggestion(name, Stream.model_fields)

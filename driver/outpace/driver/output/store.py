@@ -40,8 +40,8 @@ class Store(ABC):
         self._model = model
         self._decomposition = model.space.decomposition
         self._variables = variables
-        nx, nz = model.config.nx_tile, model.config.nz
-        self._sizes = {"x": nx, "y": nx, "z": nz}
+        nx, ny = model.config.tile_cells
+        self._sizes = {"x": nx, "y": ny, "z": model.config.nz}
         self._sizes |= {f"{dim}_interface": size + 1 for dim, size in self._sizes.items()}
         self.shapes = {
             name: tuple(self._sizes[dim] for dim in variable.dims)

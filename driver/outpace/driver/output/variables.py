@@ -13,9 +13,6 @@ LAYERS = ("x", "y", "z")
 INTERFACES = ("x", "y", "z_interface")
 COLUMN_PREFIX = "column_integrated_"
 
-#: With the tracers, the variables from which all others follow.
-PROGNOSTIC = ("u", "v", "w", "pt", "delp", "delz", "phis")
-
 #: A key below an output block, and what is wrong with it.
 Problem = tuple[tuple[str, ...], str]
 

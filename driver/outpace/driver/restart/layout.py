@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from outpace.driver.names import NON_HYDROSTATIC
 from outpace.util.decomposition import Stagger
 
 #: Raised when a restart changes so that an older version would misread it.
@@ -40,7 +41,12 @@ PROGNOSTIC = {
     "phis": Stored(CORE, "phis", has_levels=False),
 }
 INITIAL_WIND = {"u0": Stored(CORE, "u0", Stagger.Y_FACE), "v0": Stored(CORE, "v0", Stagger.X_FACE)}
-NON_HYDROSTATIC = ("w", "delz")
+
+
+def prognostic(*, hydrostatic: bool) -> dict[str, Stored]:
+    """The part of `PROGNOSTIC` that these dynamics carry from step to step."""
+    left_out = NON_HYDROSTATIC if hydrostatic else ()
+    return {name: stored for name, stored in PROGNOSTIC.items() if name not in left_out}
 
 
 def tile_file(stem: str, tile: int) -> str:

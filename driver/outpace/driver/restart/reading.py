@@ -1,12 +1,13 @@
 """Filling the state from a restart."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from outpace.driver.config.schema import Config
 from outpace.driver.errors import InputError
-from outpace.driver.names import PRECIPITATION_KINDS
+from outpace.driver.names import PRECIPITATION_KINDS, SIGNS
 from outpace.driver.restart import layout
 from outpace.driver.restart.layout import Stored
 from outpace.driver.restart.sources import Source
@@ -15,19 +16,13 @@ from outpace.driver.tiles import locate_first
 if TYPE_CHECKING:
     from outpace.dsl import Array
 
-#: The sign that each of these fields must have.
-_SIGNS = {"pt": 1.0, "delp": 1.0, "delz": -1.0}
 
-
-def contents(source: Source, tracer_names: Iterable[str], *, make_nh: bool) -> dict[str, Stored]:
+def contents(source: Source, config: Config) -> dict[str, Stored]:
     """The fields that a run takes from `source`, by the names of `Model.fields`."""
-    required = {
-        name: stored
-        for name, stored in layout.PROGNOSTIC.items()
-        if not (make_nh and name in layout.NON_HYDROSTATIC)
-    }
+    is_balanced = config.dycore_config.hydrostatic or config.initialization.config.make_nh
+    required = layout.prognostic(hydrostatic=is_balanced)
     held = {name.lower(): name for name in source.tracer_names()}
-    tracers = {name: Stored(layout.TRACERS, held[name]) for name in tracer_names if name in held}
+    tracers = {n: Stored(layout.TRACERS, held[n]) for n in config.tracer_names if n in held}
     optional = layout.INITIAL_WIND | accumulations()
     return (
         required | tracers | {n: stored for n, stored in optional.items() if source.holds(stored)}
@@ -52,8 +47,8 @@ def read_fields(
     problems = []
     for name, values in views.items():
         is_bad, fault = ~np.isfinite(values), "not finite"
-        if name in _SIGNS and not is_bad.any():
-            is_bad, fault = values * _SIGNS[name] <= 0.0, "zero or of the wrong sign"
+        if name in SIGNS and not is_bad.any():
+            is_bad, fault = values * SIGNS[name] <= 0.0, "zero or of the wrong sign"
         if is_bad.any():
             index, place = locate_first(decomposition, is_bad)
             patch = decomposition.patches[index[0]]

@@ -12,6 +12,7 @@ import netCDF4
 import numpy as np
 
 from outpace.driver.clock import CALENDARS, Calendar, ModelTime
+from outpace.driver.config.schema import Config
 from outpace.driver.errors import InputError
 from outpace.driver.names import PACE_TRACERS
 from outpace.driver.netcdf import open_whole
@@ -19,8 +20,8 @@ from outpace.driver.restart import layout
 from outpace.driver.restart.layout import Stored
 from outpace.driver.text import parse_yaml, read_text
 from outpace.util.decomposition import Patch
+from outpace.util.topology import CUBE
 
-_TILES = 6
 _MOST_PROBLEMS = 12
 _PACE_HALO = 3
 _PACE_PADDING = 2 * _PACE_HALO + 1
@@ -31,17 +32,21 @@ class _Misfit(InputError):
 
 
 class Source(ABC):
-    """A restart that is to fit a cube of `nx_tile` by `nx_tile` by `nz` cells."""
+    """A restart that is to fit the grid of `config`."""
 
-    def __init__(self, folder: Path, nx_tile: int, nz: int) -> None:
+    def __init__(self, folder: Path, config: Config) -> None:
         self.folder = folder
-        self._nx_tile = nx_tile
-        self._nz = nz
+        self._config = config
+        self._tiles = range(config.topology.tiles)
 
     @property
     def levels_file(self) -> Path | None:
         """The file with ak and bk, if the restart has one."""
         return None
+
+    def rotates(self) -> bool:
+        """Whether the run that wrote it had a Coriolis force, as far as it tells."""
+        return True
 
     @abstractmethod
     def time(self, calendar: Calendar, given: ModelTime | None) -> ModelTime | None:
@@ -68,20 +73,21 @@ class Source(ABC):
         """The file and the variable that hold a field at a point."""
 
     def _misfit(self, path: Path, found: str) -> InputError:
+        config = self._config
         return _Misfit(
-            f"{path}: holds {found}, which does not fit nx_tile = {self._nx_tile} "
-            f"(npx = {self._nx_tile + 1}) and nz = {self._nz} (npz)"
+            f"{path}: holds {found}, which does not fit {config.grid_name} with "
+            f"{config.nz} layers (see nx_tile and nz, or npx and npz)"
         )
 
 
-def open_source(folder: Path, nx_tile: int, nz: int) -> Source:
+def open_source(folder: Path, config: Config) -> Source:
     """The restart in `folder`, of whichever kind it is."""
     if not folder.is_dir():
         older = Path(f"{folder}.previous")
         hint = f"; {older} holds an earlier one" if older.is_dir() else ""
         raise InputError(f"{folder / layout.LEVELS}: there is no restart folder {folder}{hint}")
     is_fv3 = any(folder.glob("fv_core.res*")) or not any(folder.glob("restart_dycore_state_*.nc"))
-    return (FortranSource if is_fv3 else PaceSource)(folder, nx_tile, nz)
+    return (FortranSource if is_fv3 else PaceSource)(folder, config)
 
 
 def _values(variable: netCDF4.Variable, index: tuple[Any, ...]) -> np.ndarray:
@@ -128,6 +134,9 @@ class FortranSource(Source):
         exact = str(self._manifest().get("time"))
         return ModelTime.parse(exact, time.calendar) if exact.startswith(f"{time}.") else time
 
+    def rotates(self) -> bool:
+        return bool(self._manifest().get("rotating", True))
+
     def _manifest(self) -> dict[str, Any]:
         path = self.folder / layout.MANIFEST
         if not path.exists():
@@ -149,7 +158,7 @@ class FortranSource(Source):
             return tuple(name for name, variable in file.variables.items() if variable.ndim == 4)
 
     def holds(self, stored: Stored) -> bool:
-        paths = [self.folder / layout.tile_file(stored.stem, tile) for tile in range(_TILES)]
+        paths = [self.folder / layout.tile_file(stored.stem, tile) for tile in self._tiles]
         is_optional = stored.stem in (layout.PRECIPITATION, layout.STATISTICS)
         if is_optional and not any(path.exists() for path in paths):
             return False
@@ -159,14 +168,19 @@ class FortranSource(Source):
     def check(self, fields: Iterable[Stored]) -> None:
         fields = list(fields)
         stems = dict.fromkeys(stored.stem for stored in fields)
+        self._check_grid()
         _check_each(
-            [self._manifest, self._check_listed_files, self._check_levels_file]
-            + [
-                partial(self._check_file, stem, tile, fields)
-                for stem in stems
-                for tile in range(_TILES)
-            ]
+            [self._check_listed_files, self._check_levels_file]
+            + [partial(self._check_file, s, tile, fields) for s in stems for tile in self._tiles]
         )
+
+    def _check_grid(self) -> None:
+        """The Fortran's files tell only their size, and how many tiles there are."""
+        ours = self._config.grid_label
+        if (theirs := self._manifest().get("grid", ours)) != ours:
+            raise InputError(f"{self.folder}: is a restart of {theirs}, not of {ours}")
+        if (path := self.folder / layout.tile_file(layout.CORE, len(self._tiles))).exists():
+            raise self._misfit(path, f"a tile {len(self._tiles) + 1}")
 
     def _check_listed_files(self) -> None:
         paths = [self.folder / str(name) for name in self._manifest().get("files", ())]
@@ -182,10 +196,12 @@ class FortranSource(Source):
         with open_whole(path) as file:
             for stored in (stored for stored in fields if stored.stem == stem):
                 if stored.variable not in file.variables:
-                    hint = "; make_nh derives it" if stored.variable in ("W", "DZ") else ""
+                    is_derivable = stem == layout.CORE and stored.variable in ("W", "DZ")
+                    hint = "; make_nh=true derives it, for a hydrostatic state" * is_derivable
                     raise InputError(f"{path}: has no variable {stored.variable}{hint}")
-                sizes = (self._nx_tile + stored.stagger.y, self._nx_tile + stored.stagger.x)
-                expected = (1, self._nz, *sizes) if stored.has_levels else (1, *sizes)
+                columns, rows = self._config.tile_cells
+                sizes = (rows + stored.stagger.y, columns + stored.stagger.x)
+                expected = (1, self._config.nz, *sizes) if stored.has_levels else (1, *sizes)
                 shape = file[stored.variable].shape
                 if shape[:1] == (0,):
                     raise InputError(f"{path}: truncated: it holds no time")
@@ -222,8 +238,8 @@ def _integer_lines(path: Path, counts: tuple[int, ...]) -> list[list[int]]:
 class PaceSource(Source):
     """Pace's format: a file for each rank, with that rank's halos and the axes (x, y, z)."""
 
-    def __init__(self, folder: Path, nx_tile: int, nz: int) -> None:
-        super().__init__(folder, nx_tile, nz)
+    def __init__(self, folder: Path, config: Config) -> None:
+        super().__init__(folder, config)
         self._names = {
             **{stored: name for name, stored in layout.PROGNOSTIC.items()},
             **{Stored(layout.TRACERS, name): pace for pace, name in PACE_TRACERS.items()},
@@ -232,7 +248,7 @@ class PaceSource(Source):
             self._shape = file["delp"].shape
             self._size = self._shape[0] - _PACE_PADDING
             self._variables = set(file.variables)
-        self._parts = max(1, nx_tile // max(1, self._size))
+        self._parts = max(1, config.nx_tile // max(1, self._size))
 
     def _path(self, rank: int) -> Path:
         return self.folder / f"restart_dycore_state_{rank}.nc"
@@ -258,16 +274,16 @@ class PaceSource(Source):
 
     def check(self, fields: Iterable[Stored]) -> None:
         names = [self._names[stored] for stored in fields]
-        ranks = _TILES * self._parts**2
+        tiles = CUBE.tiles
+        ranks = tiles * self._parts**2
         present = len(list(self.folder.glob("restart_dycore_state_*.nc")))
         side = self._size + _PACE_PADDING
-        is_other_cube = (
-            present != ranks and round((present / _TILES) ** 0.5) ** 2 * _TILES == present
-        )
+        is_other_cube = present != ranks and round((present / tiles) ** 0.5) ** 2 * tiles == present
         if (
             is_other_cube
-            or self._size * self._parts != self._nx_tile
-            or self._shape != (side, side, self._nz + 1)
+            or self._config.is_plane
+            or self._size * self._parts != self._config.nx_tile
+            or self._shape != (side, side, self._config.nz + 1)
         ):
             found = f"one of {present} patches of {self._size} by {self._size} cells"
             raise self._misfit(self._path(0), f"{found} on {self._shape[-1] - 1} layers")
@@ -286,7 +302,7 @@ class PaceSource(Source):
         for stored, target in targets.items():
             for row, ours_y, theirs_y in self._overlaps(patch.j0, target.shape[1]):
                 for column, ours_x, theirs_x in self._overlaps(patch.i0, target.shape[0]):
-                    index = (theirs_x, theirs_y, slice(self._nz))[: target.ndim]
+                    index = (theirs_x, theirs_y, slice(self._config.nz))[: target.ndim]
                     part = (target[ours_x, ours_y], self._names[stored], index)
                     by_rank[self._rank(patch.tile, column, row)].append(part)
         for rank, parts in by_rank.items():

@@ -82,7 +82,8 @@ def _tile_files(model: Model) -> dict[str, dict[str, np.ndarray]]:
     """The variables of each kind of tile file, with the axes (patch, x, y[, z])."""
     fields = {name: array.view[:] for name, array in model.fields.items()}
     files: dict[str, dict[str, np.ndarray]] = {}
-    for name, stored in (layout.INITIAL_WIND | layout.PROGNOSTIC | accumulations()).items():
+    prognostic = layout.prognostic(hydrostatic=model.config.dycore_config.hydrostatic)
+    for name, stored in (layout.INITIAL_WIND | prognostic | accumulations()).items():
         if name in fields:
             files.setdefault(stored.stem, {})[stored.variable] = fields[name]
     if model.config.restart_config.agrid_vel_rst:
@@ -158,15 +159,16 @@ def _write_small_files(model: Model, staging: Path, folder: Path) -> None:
         "thirty_day_months=1, julian=2, gregorian=3, noleap=4)\n"
         f"{_time_line(start.to_fortran(), 'Model start time:  ')}{now}",
     )
-    resolved = model.config.model_copy(update={"dycore_config": model.core.options})
     manifest = {
         "format_version": layout.FORMAT_VERSION,
         "outpace_version": version("outpace"),
         "time": str(time),
         "calendar": time.calendar,
         "steps": model.step_number,
+        "grid": model.config.grid_label,
+        "rotating": model.is_rotating,
         "files": sorted(entry.name for entry in staging.iterdir()),
-        "configuration": resolved.model_dump(
+        "configuration": model.config.with_acoustic_steps().model_dump(
             mode="json",
             exclude={"backend", "orchestrate", "run_mode", "precision", "layout", "threads"},
         ),
@@ -192,7 +194,9 @@ def _continuation(model: Model, folder: Path) -> dict[str, Any]:
             "calendar": model.time.calendar,
         },
     }
-    values["grid_config"]["config"].update(eta_file=None, restart_path=None)
+    values["grid_config"]["config"].update(
+        eta_file=None, restart_path=None, rotating=model.is_rotating
+    )
     values.update(first_step=model.step_number, output_initial_state=False)
     values["restart_config"]["intermediate_restart"] = [
         step for step in config.restart_config.intermediate_restart if step >= model.step_number

@@ -1,0 +1,57 @@
+"""The defaults of the YAML form that follow from other keys, and make a run that works."""
+
+import contextlib
+from typing import Any
+
+from pydantic import ValidationError
+
+from outpace.driver.config.draft import Draft
+from outpace.driver.config.grid import PLANE, GridDetails
+from outpace.driver.config.initialization import CUSTOM
+from outpace.driver.text import scalar
+
+_SECONDS_PER_METRE = 4.32e-3
+
+#: The time steps to choose from: fractions of a second, and what divides an hour.
+_STEPS = (*(2.0**-n for n in range(8, 0, -1)), *(s for s in range(1, 1801) if 3600 % s == 0))
+
+
+def fill_defaults(draft: Draft) -> None:
+    """Add to `draft` the keys that it lacks. Its own values have not been checked yet."""
+    _fill_dynamics(draft.block("dycore_config"))
+    values, grid = draft.values, draft.block("grid_config", "config")
+    if scalar(values.get("nz")) == 79:
+        grid.setdefault("npz_type", "gcrm")
+    if scalar(grid.get("grid_type")) == PLANE:
+        draft.block("initialization").setdefault("type", CUSTOM)
+        if "dx_const" in grid and "dy_const" not in grid:
+            origin = draft.place(("grid_config", "config", "dx_const"))
+            draft.set(("grid_config", "config", "dy_const"), grid["dx_const"], origin)
+    if values.get("dt_atmos") is None:
+        values["dt_atmos"] = _time_step(scalar(values.get("nx_tile")), grid)
+    draft.block("initialization", "config")
+    draft.block("diagnostics_config")
+    draft.block("comm_config", "config")
+
+
+def _fill_dynamics(options: dict[str, Any]) -> None:
+    def is_on(name: str) -> bool:
+        return options.get(name) in (True,)
+
+    is_moist = options.setdefault("nwat", 0 if is_on("adiabatic") else 6) != 0
+    # Without `use_cond`, FV3 leaves the energy of adiabatic non-hydrostatic air unfixed.
+    needs_condensate = is_moist or bool(options.get("consv_te"))
+    options.setdefault("use_cond", needs_condensate and not is_on("hydrostatic"))
+    options.setdefault("moist_kappa", is_moist and is_on("use_cond"))
+    options.setdefault("do_inline_mp", is_moist and not is_on("adiabatic"))
+
+
+def _time_step(nx_tile: Any, grid: dict[str, Any]) -> float:
+    """1800 s up to C24, 900 s at C48, 450 s at C96, and 8 s for cells of 2 km."""
+    details = GridDetails()
+    with contextlib.suppress(ValidationError):  # reported with the other faults
+        details = GridDetails.model_validate(grid)
+    is_size = isinstance(nx_tile, int | float) and nx_tile >= 1
+    side = min(details.finest_cells(int(min(nx_tile, 1.0e5)) if is_size else 1))
+    longest = round(_SECONDS_PER_METRE * side, 9)
+    return float(max((step for step in _STEPS if step <= longest), default=_STEPS[0]))

@@ -1,0 +1,69 @@
+"""The block `initialization`: an idealised case with its options, or a restart."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from outpace.driver.clock import Calendar
+from outpace.driver.config.values import AnyCase, Block, LocalPath
+from outpace.fv3core.initial import CASES, Case
+
+RESTARTS = ("restart", "fortran_restart")
+
+#: The `type` of a state that comes from the user's own function.
+CUSTOM = "custom"
+
+#: The options of all cases.
+CASE_OPTIONS = tuple(dict.fromkeys(name for case in CASES.values() for name in case.model_fields))
+
+if TYPE_CHECKING:
+    Kind = str
+else:
+    Kind = Literal[*CASES, *RESTARTS, CUSTOM]
+
+
+def fitting_cases(is_plane: bool) -> dict[str, type[Case]]:
+    """The cases of the plane, or those of the sphere."""
+    return {name: case for name, case in CASES.items() if case.on_plane == is_plane}
+
+
+class InitialState(Block):
+    """The details of `Initialization`. Any further keys are the options of its case."""
+
+    model_config = ConfigDict(extra="allow")
+
+    path: LocalPath = Field(default=Path("."), description="The folder of a restart")
+    start_time: Annotated[str, BeforeValidator(str)] | None = Field(
+        default=None, description="2000-01-01 unless a restart holds its own time"
+    )
+    calendar: Annotated[Calendar, AnyCase] = Field(
+        default="proleptic_gregorian", description="Unless a restart names its own"
+    )
+    mountain: bool = Field(default=True, description="Keep the terrain of a restart")
+    make_nh: bool = Field(
+        default=False, description="Start from w = 0 and hydrostatic layer heights"
+    )
+
+
+class Initialization(Block):
+    """The state at the start."""
+
+    type: Annotated[Kind, AnyCase] = Field(
+        default="baroclinic",
+        description="A [case](cases.md), whose options join the keys below; a restart; or "
+        "[your own state](python.md#your-own-initial-state)",
+    )
+    config: InitialState = InitialState()
+
+    @property
+    def is_restart(self) -> bool:
+        """Whether the state comes from files."""
+        return self.type in RESTARTS
+
+    @property
+    def case(self) -> Case | None:
+        """The idealised case with its options, if the state is one."""
+        if self.type not in CASES:
+            return None
+        return CASES[self.type].model_validate(self.config.model_extra)
