@@ -35,7 +35,6 @@ UNIMPLEMENTED: Mapping[str, bool | float] = {
     "check_negative": False,
     "consv_am": False,
     "consv_checker": False,
-    "consv_te": 0.0,
     "d2bg_zq": 0.0,
     "do_aerosol": False,
     "do_cosp": False,
@@ -46,7 +45,6 @@ UNIMPLEMENTED: Mapping[str, bool | float] = {
     "fill_dp": False,
     "fv_sg_adj_weak": -1,
     "hybrid_z": False,
-    "hydrostatic": False,
     "inline_q": False,
     "no_dycore": False,
     "q_split": 0,
@@ -56,10 +54,9 @@ UNIMPLEMENTED: Mapping[str, bool | float] = {
     "use_old_omega": True,
 }
 
-#: FV3 options that cannot change the answer of the non-hydrostatic core, in the Fortran either.
+#: FV3 options that cannot change the answer, in the Fortran either.
 WITHOUT_EFFECT = frozenset(
     {
-        "d_ext",
         "fill_wz",
         "lim_fac",
         "m_split",
@@ -89,6 +86,7 @@ FORTRAN_DEFAULTS: Mapping[str, bool | float] = {
     "d2_bg_k1": 4.0,
     "d2_bg_k2": 2.0,
     "dddmp": 0.0,
+    "d_ext": 0.02,
     "do_vort_damp": False,
     "vtdm4": 0.0,
     "d_con": 0.0,
@@ -100,15 +98,19 @@ FORTRAN_DEFAULTS: Mapping[str, bool | float] = {
     "nwat": 3,
     "dnats": 0,
     "phys_hydrostatic": True,
+    "do_strat_hs_forcing": True,
 }
 
 #: The tracers that `nwat` 6 requires: vapour, cloud water, rain, cloud ice, snow and graupel.
 WATER_SPECIES = ("sphum", "liq_wat", "rainwat", "ice_wat", "snowwat", "graupel")
 CLOUD_FRACTION = "cld_amt"
 
+_FASTEST_WAVE = 350.0  # m/s
+_LEAST_ENERGY_FIX = 0.001
+
 
 class DynamicsOptions(BaseModel):
-    """The numerics of FV3's `fv_core_nml`, `fv_thermo_nml` and `integ_phys_nml`.
+    """The numerics of FV3's `fv_core_nml`, `fv_thermo_nml`, `integ_phys_nml` and `sim_phys_nml`.
 
     The defaults are a stable non-hydrostatic set-up for a moist atmosphere. `from_namelist` starts
     from the Fortran's defaults instead.
@@ -116,6 +118,7 @@ class DynamicsOptions(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    hydrostatic: bool = Field(False, description="Keep every column in hydrostatic balance")
     k_split: int = Field(1, ge=1, description="Vertical remaps per time step")
     n_split: int = Field(
         0, ge=0, description="Acoustic steps per remap; 0 chooses from the grid and time step"
@@ -150,6 +153,9 @@ class DynamicsOptions(BaseModel):
     d4_bg: float = Field(0.15, ge=0.0, le=1.0, description="High-order divergence damping")
     d2_bg: float = Field(0.0, ge=0.0, le=1.0, description="Second-order divergence damping")
     dddmp: float = Field(0.5, ge=0.0, description="Smagorinsky-type divergence damping")
+    d_ext: float = Field(
+        0.0, ge=0.0, le=0.25, description="Damping of the column's mean divergence, if hydrostatic"
+    )
     do_vort_damp: bool = Field(True, description="Damp vorticity, mass, heat and height")
     vtdm4: float = Field(0.06, ge=0.0, le=1.0, description="Strength of `do_vort_damp`")
     nord_tr: int = Field(0, ge=0, le=2, description="Tracer damping is of order 2 (nord_tr + 1)")
@@ -167,6 +173,12 @@ class DynamicsOptions(BaseModel):
     ke_bg: float = Field(0.0, description="Background production of heat (m2/s3)")
     convert_ke: bool = Field(False, description="Heat all levels, even without `do_vort_damp`")
     prevent_diss_cooling: bool = Field(False, description="Let damping heat but never cool")
+    consv_te: float = Field(
+        0.0,
+        le=1.0,
+        description="Share of the energy lost in a step that returns as heat; if negative, a "
+        "fixed gain in W/m2",
+    )
 
     n_sponge: int = Field(
         1, description="Layers of subgrid mixing; a negative value turns off the sponge layers"
@@ -206,6 +218,13 @@ class DynamicsOptions(BaseModel):
     phys_hydrostatic: bool = Field(
         False, description="Physics heats at constant pressure instead of constant volume"
     )
+    do_held_suarez: bool = Field(False, description="Held and Suarez's relaxation and drag")
+    do_strat_hs_forcing: bool = Field(
+        False, description="Give that forcing a stratosphere and mesosphere above 100 hPa"
+    )
+    do_reed_sim_phys: bool = Field(
+        False, description="Reed and Jablonowski's boundary layer, over a sea at 29 C"
+    )
 
     @classmethod
     def from_namelist(cls, values: Mapping[str, Any]) -> Self:
@@ -222,13 +241,29 @@ class DynamicsOptions(BaseModel):
         """Whether `name` is an option of the dynamical core, implemented or not."""
         return name in cls.model_fields or name in UNIMPLEMENTED or name in WITHOUT_EFFECT
 
-    def with_acoustic_steps(self, nx_tile: int, dt: float, stretch_factor: float = 1.0) -> Self:
-        """These options, with FV3's choice of `n_split` for this grid and step if it is 0."""
+    def with_acoustic_steps(
+        self,
+        nx_tile: int,
+        dt: float,
+        stretch_factor: float = 1.0,
+        *,
+        spacing: tuple[float, float] | None = None,
+    ) -> Self:
+        """These options, with FV3's choice of `n_split` for this grid and step if it is 0.
+
+        `spacing` is the size of a cell along x and y, in m, if the grid is a plane.
+        """
         if self.n_split > 0:
             return self
-        at_two_degrees = 6 if nx_tile < 45 else 7 if nx_tile < 90 else 8
-        per_step = at_two_degrees * abs(dt) * 4.0 * nx_tile / (1800.0 * 180.0)
-        per_step = max(1, _nearest(per_step + 0.49))
+        if spacing is not None:
+            needed = 2.0 * _FASTEST_WAVE * abs(dt) / math.hypot(*spacing)
+        else:
+            if self.hydrostatic:
+                at_two_degrees = 5 if nx_tile < 119 else 6
+            else:
+                at_two_degrees = 6 if nx_tile < 45 else 7 if nx_tile < 90 else 8
+            needed = at_two_degrees * abs(dt) * 4.0 * nx_tile / (1800.0 * 180.0)
+        per_step = max(1, _nearest(needed + 0.49))
         n_split = _nearest(per_step / self.k_split * stretch_factor + 0.5)
         return self.model_copy(update={"n_split": n_split})
 
@@ -248,6 +283,19 @@ class DynamicsOptions(BaseModel):
     def calls_inline_physics(self) -> bool:
         """Whether moist physics follows each remap."""
         return self.nwat == 6 and self.do_intermediate_phys
+
+    @property
+    def fixes_energy(self) -> bool:
+        """Whether `consv_te` acts. As in FV3, adiabatic non-hydrostatic air needs `use_cond`."""
+        is_heated = self.hydrostatic or self.use_cond or not self.adiabatic
+        return abs(self.consv_te) > _LEAST_ENERGY_FIX and is_heated
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_to_hydrostatic_thermodynamics(cls, values: Any) -> Any:
+        if isinstance(values, Mapping) and values.get("hydrostatic") in (True,):
+            return {"use_cond": False, "moist_kappa": False, **values}
+        return values
 
     @model_validator(mode="before")
     @classmethod
@@ -280,6 +328,11 @@ class DynamicsOptions(BaseModel):
 
     @model_validator(mode="after")
     def _are_consistent(self) -> Self:
+        for name in ("use_cond", "moist_kappa"):
+            if self.hydrostatic and getattr(self, name):
+                raise ValueError(f"{name} is not implemented for hydrostatic dynamics; turn it off")
+        if self.do_reed_sim_phys and self.adiabatic:
+            raise ValueError("do_reed_sim_phys evaporates water, so adiabatic must be off")
         if self.moist_kappa and not self.use_cond:
             raise ValueError("moist_kappa needs use_cond; turn both on or moist_kappa off")
         for name in ("d2_bg_k1", "d2_bg_k2"):
