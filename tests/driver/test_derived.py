@@ -13,7 +13,7 @@ from outpace.util.physical_constants import CV_DRY, GRAVITY, R_DRY, R_VAPOR, RAD
 
 @pytest.fixture
 def model(small):
-    return Model(load_config(small, ["nx_tile=12", "initialization.config.perturbed=false"]))
+    return Model(load_config(small, ["nx_tile=12", "initialization=steady_state"]))
 
 
 def set_isothermal(model, temperature, ground_height):

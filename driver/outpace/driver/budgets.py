@@ -55,13 +55,14 @@ def budgets(model: Model) -> Budgets:
     decomposition, area = model.space.decomposition, metric(model, "area")
     patches = [_columns(model, position) for position in range(len(area))]
     columns = np.stack(patches, axis=1)
-    sphere = decomposition.sum(area)
-    weight, water, energy = (decomposition.sum(column * area) / sphere for column in columns[:3])
+    whole = decomposition.sum(area)
+    weight, water, energy = (decomposition.sum(column * area) / whole for column in columns[:3])
 
     options, (speed, rise, warmest) = model.core.options, columns[3:]
     step = model.config.dt_atmos / (options.k_split * options.n_split)
     sound = np.sqrt(CP_DRY / CV_DRY * R_DRY * warmest.clip(min=0.0))
-    crossings = step / np.sqrt(area)
+    details = model.config.grid_config.config
+    crossings = step / (min(details.dx_const, details.dy_const) if details.is_plane else area**0.5)
     peaks = [float(np.max(v)) for v in (speed, rise, speed * crossings, sound * crossings)]
     if decomposition.comm is not None:
         peaks = np.max(decomposition.comm.allgather(peaks), axis=0).tolist()
@@ -75,14 +76,18 @@ def _columns(model: Model, position: int) -> np.ndarray:
     thickness, temperature = (fields[name].astype(np.float64) for name in ("delp", "pt"))
     speed_squared = fields["ua"] ** 2 + fields["va"] ** 2
     depth = -fields["delz"].astype(np.float64)
-    height = depth.sum(-1, keepdims=True) - np.cumsum(depth, axis=-1) + 0.5 * depth
 
     def column(values: np.ndarray, weights: np.ndarray = thickness) -> np.ndarray:
         return np.einsum("xyz,xyz->xy", values, weights)
 
     weight, heat = thickness.sum(-1), thickness * temperature
     energy = CV_DRY * heat.sum(-1) + weight * fields["phis"]
-    energy += column(GRAVITY * height + 0.5 * (speed_squared + fields["w"] ** 2))
+    if model.config.dycore_config.hydrostatic:  # whose w has no inertia
+        height = _hydrostatic_height(depth, thickness, model.grid.vertical.ptop)
+        energy += column(GRAVITY * height + 0.5 * speed_squared)
+    else:
+        height = _top_height(depth) - 0.5 * depth
+        energy += column(GRAVITY * height + 0.5 * (speed_squared + fields["w"] ** 2))
     water = np.zeros_like(weight)
     species = WATER_SPECIES[: model.config.dycore_config.nwat]
     for name, (capacity, latent) in zip(species, _WATER, strict=False):
@@ -92,6 +97,18 @@ def _columns(model: Model, position: int) -> np.ndarray:
         energy += (latent + (C_LIQUID - capacity) * T_FREEZE) * amount
     extremes = np.sqrt(speed_squared.max(-1)), np.abs(fields["w"]).max(-1), temperature.max(-1)
     return np.stack([weight, water, energy, *extremes])
+
+
+def _top_height(depth: np.ndarray) -> np.ndarray:
+    """Of each layer's top, above the ground."""
+    return np.cumsum(depth[..., ::-1], axis=-1)[..., ::-1]
+
+
+def _hydrostatic_height(depth: np.ndarray, thickness: np.ndarray, top: float) -> np.ndarray:
+    """The mean by mass in isothermal layers, with which the energy is FV3's hydrostatic one."""
+    below = top + np.cumsum(thickness, axis=-1)
+    scale_height = depth / np.log(below / (below - thickness))
+    return _top_height(depth) + scale_height - depth * below / thickness
 
 
 def report_period(model: Model) -> int:

@@ -94,7 +94,7 @@ def communicator(config: Config, world: Any) -> Any:
 
 
 def is_alone(comm: Any) -> bool:
-    """Whether this process has only a part of the sphere, and no others to ask for the rest."""
+    """Whether this process has only a part of the grid, and no others to ask for the rest."""
     return isinstance(comm, NullComm) and comm.Get_size() > 1
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from outpace.driver.errors import InputError
-from outpace.driver.names import PACE_TRACERS, PROGNOSTIC, SIGNS
+from outpace.driver.names import NON_HYDROSTATIC, PACE_TRACERS, PROGNOSTIC, SIGNS
 from outpace.driver.output import coordinates
 from outpace.driver.output.sampling import Sample
 from outpace.driver.output.variables import Variable, catalog, unknown
@@ -34,14 +34,17 @@ class Datasets:
         self._decomposition = model.space.decomposition
         self._outer = "tile" if self._decomposition.ranks == 1 else "patch"
         self._catalog = catalog(model.config)
-        self._prognostic = (*PROGNOSTIC, *model.config.tracer_names)
+        self._state = (*PROGNOSTIC, *model.config.tracer_names, *_FOLLOWS)
+        balanced = NON_HYDROSTATIC if model.config.dycore_config.hydrostatic else ()
+        self._follows = _FOLLOWS | dict.fromkeys(balanced, ("pt", "delp"))
+        self._prognostic = tuple(name for name in self._state if name not in self._follows)
         self._samples: dict[tuple[str, ...], Sample] = {}
 
     def get(self, names: tuple[str, ...]) -> xarray.Dataset:
         """Copies of these variables, or of the state."""
         import xarray  # slow to import
 
-        model, names = self._model, names or (*self._prognostic, *_FOLLOWS)
+        model, names = self._model, names or self._state
         if problems := [unknown(n, self._catalog) for n in names if n not in self._catalog]:
             raise InputError(*problems)
         if names not in self._samples:
@@ -56,14 +59,10 @@ class Datasets:
             )
             for name in names
         }
-        terms = {
-            term: self._joined(coordinates.metric(model, term, stagger))
-            for term, stagger in coordinates.GRID_TERMS.items()
-        }
-        grid = coordinates.cube_coordinates(self._outer, terms)
+        grid = coordinates.horizontal_coordinates(model, self._outer, self._joined)
         grid |= coordinates.level_coordinates(model, np.arange(model.config.nz))
         patches = [patch.index for patch in self._decomposition.patches]
-        outer = patches if self._outer == "patch" else list(range(len(terms["area"])))
+        outer = patches if self._outer == "patch" else list(range(model.config.topology.tiles))
         coords: dict[str, Any] = {name: tuple(entry) for name, entry in grid.items()}
         return xarray.Dataset(variables, coords | {self._outer: outer, "time": model.time.date})
 
@@ -81,8 +80,8 @@ class Datasets:
         for name in changed:
             if name in SIGNS and (new[name] * SIGNS[name] <= 0.0).any():
                 problems.append(f"{name} is zero or of the wrong sign somewhere")
-            elif name not in self._prognostic and not changed & {*_FOLLOWS.get(name, ())}:
-                cure = " and ".join(_FOLLOWS.get(name, ("the state",)))
+            elif name not in self._prognostic and not changed & {*self._follows.get(name, ())}:
+                cure = " and ".join(self._follows.get(name, ("the state",)))
                 also = ", or return its tendency from a callback" if name in ("ua", "va") else ""
                 problems.append(f"{name} is derived, so cannot be set; change {cure}{also}")
         if problems:

@@ -6,7 +6,9 @@ import numpy as np
 
 from outpace.driver.errors import RunError, on_every_rank
 from outpace.driver.model import Model
+from outpace.driver.output.coordinates import metric
 from outpace.driver.tiles import locate_first
+from outpace.fv3core import Sampler
 
 #: What `check_bounds` holds plausible, by FV3's names.
 BOUNDS = {"ua": (-200.0, 200.0), "va": (-200.0, 200.0), "pt": (100.0, 380.0), "delp": (0.0, 2.0e5)}
@@ -53,16 +55,19 @@ def _check(
             values = fields[name].view[:]
             if (is_bad := is_wrong(name, values)).any():
                 index, place = locate_first(decomposition, is_bad)
-                point = (
-                    index[0],
-                    index[1] + fields[name].origin[1],
-                    index[2] + fields[name].origin[2],
-                )
-                lon, lat = (
-                    np.degrees(a[point]) for a in (model.grid.metrics.lon, model.grid.metrics.lat)
-                )
                 raise RunError(
                     f"after step {model.step_number} ({model.time}), {name} {fault(name)}: it is "
-                    f"{values[index]:g} at {place} (longitude {lon:.1f}, latitude {lat:.1f}); "
+                    f"{values[index]:g} at {place} ({_position(model, index)}); "
                     f"{_ADVICE}"
                 )
+
+
+def _position(model: Model, index: tuple[int, ...]) -> str:
+    """Of the cell at an index (patch, x, y, ...), or beside it if that is a last face."""
+    position, i, j = index[0], min(index[1], model.space.nx - 1), min(index[2], model.space.ny - 1)
+    if model.config.is_plane:
+        cells = Sampler(model.grid)
+        x, y = (metres[position, i, j, 0] / 1000.0 for metres in (cells.x, cells.y))
+        return f"x = {x:g} km, y = {y:g} km"
+    lon, lat = (np.degrees(metric(model, term)[position, i, j]) for term in ("lon", "lat"))
+    return f"longitude {lon:.1f}, latitude {lat:.1f}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,10 @@ _VERTICAL = {"z": "level", "z_interface": "interface"}
 _LON = {"standard_name": "longitude", "units": "degrees_east", "bounds": "lon_bounds"}
 _LAT = {"standard_name": "latitude", "units": "degrees_north", "bounds": "lat_bounds"}
 _AREA = {"standard_name": "cell_area", "units": "m2"}
+_GRID_TERMS = {
+    **dict.fromkeys(("area", "lon", "lat"), Stagger.CELL),
+    **dict.fromkeys(("corner_lon", "corner_lat"), Stagger.CORNER),
+}
 
 
 class Entry(NamedTuple):
@@ -45,27 +50,51 @@ def metric(model: Model, term: str, stagger: Stagger = Stagger.CELL) -> np.ndarr
     return values[:, i : i + model.space.nx + stagger.x, j : j + model.space.ny + stagger.y]
 
 
-def cube_coordinates(outer: str, terms: dict[str, np.ndarray]) -> dict[str, Entry]:
-    """From the `GRID_TERMS`, whose first axis is `outer`."""
+def horizontal_coordinates(
+    model: Model, outer: str, join: Callable[[np.ndarray], Any]
+) -> dict[str, Entry]:
+    """Those of the model's own cells. Every process must call this.
+
+    Args:
+        outer: the first dimension: `tile`, or `patch` for this process's part alone.
+        join: turns a term on the patches into one with the axes (outer, x, y), or into None on a
+            process that has no use for the result.
+    """
+    terms = [join(metric(model, term, stagger)) for term, stagger in _GRID_TERMS.items()]
+    if terms[0] is None:
+        return {}
     dims = (outer, "y", "x")
-    lon, lat, area, corner_lon, corner_lat = (terms[t].swapaxes(1, 2) for t in GRID_TERMS)
-    lon, lat = np.degrees(lon), np.degrees(lat)
-    lon_bounds = _around_cells(np.degrees(corner_lon))
+    area, *positions = (term.swapaxes(1, 2) for term in terms)
+    found = _on_plane(model, outer) if model.config.is_plane else _on_sphere(dims, *positions)
+    return found | {"area": Entry(dims, area, _AREA)}
+
+
+def _on_plane(model: Model, outer: str) -> dict[str, Entry]:
+    patches, details = model.space.decomposition, model.config.grid_config.config
+    axes = {
+        "x": (details.dx_const, patches.nx_tile, patches.nx, [p.i0 for p in patches.patches]),
+        "y": (details.dy_const, patches.ny_tile, patches.ny, [p.j0 for p in patches.patches]),
+    }
+    found = {}
+    for axis, (width, on_tile, on_patch, firsts) in axes.items():
+        lead = () if outer == "tile" else (outer,)
+        faces = np.add.outer(firsts, np.arange(on_patch + 1)) if lead else np.arange(on_tile + 1)
+        described = {"standard_name": f"projection_{axis}_coordinate", "units": "m"}
+        for name, index in ((axis, faces[..., 1:] - 0.5), (f"{axis}_interface", faces)):
+            found[name] = Entry((*lead, name), index * width, described | {"axis": axis.upper()})
+    return found
+
+
+def _on_sphere(dims: tuple[str, ...], *positions: np.ndarray) -> dict[str, Entry]:
+    lon, lat, corner_lon, corner_lat = map(np.degrees, positions)
+    lon_bounds = _around_cells(corner_lon)
     lon_bounds += 360.0 * np.round((lon[..., None] - lon_bounds) / 360.0)  # no cell spans the map
     return {
         "lon": Entry(dims, lon, _LON),
         "lat": Entry(dims, lat, _LAT),
         "lon_bounds": Entry((*dims, "vertex"), lon_bounds, {}),
-        "lat_bounds": Entry((*dims, "vertex"), _around_cells(np.degrees(corner_lat)), {}),
-        "area": Entry(dims, area, _AREA),
+        "lat_bounds": Entry((*dims, "vertex"), _around_cells(corner_lat), {}),
     }
-
-
-#: The metric terms that `cube_coordinates` needs, and where each lives.
-GRID_TERMS = {
-    **dict.fromkeys(("lon", "lat", "area"), Stagger.CELL),
-    **dict.fromkeys(("corner_lon", "corner_lat"), Stagger.CORNER),
-}
 
 
 def _around_cells(corners: np.ndarray) -> np.ndarray:

@@ -10,9 +10,10 @@ from outpace.driver.output.continuing import Continuation, Existing, continuatio
 from outpace.driver.output.coordinates import metric
 from outpace.driver.output.netcdf_store import NetCDFStore
 from outpace.driver.output.sampling import Sample
-from outpace.driver.output.store import GRID_CONSTANTS, Store
+from outpace.driver.output.store import PLANE_CONSTANTS, SPHERE_CONSTANTS, Store
 from outpace.driver.output.variables import SURFACE, PaceVariable, pace_variables
 from outpace.driver.tiles import whole_surface
+from outpace.fv3core import Sampler
 from outpace.util.decomposition import Stagger
 
 
@@ -43,18 +44,15 @@ class Diagnostics:
         decomposition, store = self._decomposition, self._store
         if decomposition.comm is not None:
             self._plan = decomposition.comm.bcast(self._plan)
-        constants = {}
-        for name, variable in GRID_CONSTANTS.items():
-            stagger = Stagger.CELL if variable.dims == SURFACE else Stagger.CORNER
-            values = metric(self._model, variable.source, stagger)
-            constants[name] = whole_surface(decomposition, values)
+        variables = PLANE_CONSTANTS if self._model.config.is_plane else SPHERE_CONSTANTS
+        constants = {n: whole_surface(decomposition, self._grid(v)) for n, v in variables.items()}
         with on_every_rank(decomposition.comm), writing(store.path):
             if decomposition.rank == 0:
                 store.path.mkdir(parents=True, exist_ok=True)
                 store.truncate(self._plan.kept)
                 for name, whole in constants.items():
                     if whole is not None and self._plan.kept == 0:
-                        store.write_constant(name, GRID_CONSTANTS[name], whole)
+                        store.write_constant(name, variables[name], whole)
         if self._model.config.output_initial_state and not self._plan.has_start:
             self.write()
 
@@ -63,6 +61,12 @@ class Diagnostics:
         self.program()
         with writing(self._store.path):
             self._store.append(self._values)
+
+    def _grid(self, variable: PaceVariable) -> np.ndarray:
+        if self._model.config.is_plane:
+            return np.asarray(getattr(Sampler(self._model.grid), variable.source)[..., 0])
+        stagger = Stagger.CELL if variable.dims == SURFACE else Stagger.CORNER
+        return metric(self._model, variable.source, stagger)
 
     def _values(self, variable: PaceVariable) -> np.ndarray:
         values = self._sample.values(variable.source)

@@ -27,6 +27,15 @@ def midpoints(edges: np.ndarray) -> np.ndarray:
     return 0.5 * (edges[:-1] + edges[1:])
 
 
+def resolved_degrees(lon: np.ndarray, lat: np.ndarray) -> float:
+    """The mean side of a cell on the finest tile, but no less than a quarter of the unstretched.
+
+    The centres have the axes (tile, y, x). The limit bounds the cost of sampling the whole sphere.
+    """
+    sides = np.linalg.norm(np.diff(unit_vectors(lon, lat), axis=2), axis=-1).mean((1, 2))
+    return max(math.degrees(sides.min()), 0.25 * 90.0 / lon.shape[-1])
+
+
 class Regridder:
     """Averages, over each lat-lon cell, the field that is linear between the cube's cell centres.
 
@@ -40,7 +49,7 @@ class Regridder:
     def __init__(self, lon: np.ndarray, lat: np.ndarray, spacing: float) -> None:
         self.lat, self.lon = map(midpoints, lat_lon_edges(spacing))
         self.shape = len(self.lat), len(self.lon)
-        fine = math.ceil(spacing * lon.shape[-1] / 90.0 * 1.5)  # points along a lat-lon cell
+        fine = math.ceil(1.5 * spacing / resolved_degrees(lon, lat))  # points along a lat-lon cell
         point_lat, point_lon = map(midpoints, lat_lon_edges(spacing / fine))
         points = unit_vectors(*np.meshgrid(point_lon, point_lat)).reshape(-1, 3)
         cells, weights = _triangles(unit_vectors(lon, lat).reshape(-1, 3), points)
@@ -69,7 +78,9 @@ def _triangles(centres: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.
     """For each point, the three centres around it and their barycentric weights."""
     # On a sphere the convex hull is the Delaunay triangulation. The cube's symmetry puts many sets
     # of four centres on one circle; a fixed roughness, not round-off, then picks the diagonal.
-    roughness = np.random.RandomState(0).random((len(centres), 1)) * 0.1 / len(centres)
+    # It is small beside the curvature across a cell, which a stretched grid varies.
+    nearest = KDTree(centres).query(centres, k=[2])[0]
+    roughness = np.random.RandomState(0).random((len(centres), 1)) * 0.01 * nearest**2
     triangles = ConvexHull(centres * (1.0 + roughness)).simplices
     inverses = np.linalg.inv(centres[triangles])
     tree = KDTree(centres[triangles].mean(axis=1))

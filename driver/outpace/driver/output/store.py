@@ -16,13 +16,14 @@ Values = Callable[[PaceVariable], np.ndarray]
 
 _CORNERS = ("x_interface", "y_interface")
 
-#: The grid, whose sources are metric terms.
-GRID_CONSTANTS = {
+#: The grid of the sphere, whose sources are metric terms, and that of a plane.
+SPHERE_CONSTANTS = {
     "lat": PaceVariable(_CORNERS, "radians", "corner_lat"),
     "lon": PaceVariable(_CORNERS, "radians", "corner_lon"),
     "lat_agrid": PaceVariable(SURFACE, "radians", "lat"),
     "lon_agrid": PaceVariable(SURFACE, "radians", "lon"),
 }
+PLANE_CONSTANTS = {f"{axis}_agrid": PaceVariable(SURFACE, "m", axis) for axis in "xy"}
 
 
 class Contents(NamedTuple):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -71,13 +72,11 @@ class StreamOutput:
         decomposition, file = self._decomposition, self._file
         if decomposition.comm is not None:
             self._plan = decomposition.comm.bcast(self._plan)
-        terms = {
-            term: whole_surface(decomposition, coordinates.metric(self._model, term, stagger))
-            for term, stagger in coordinates.GRID_TERMS.items()
-        }
+        join = partial(whole_surface, decomposition)
+        cells = coordinates.horizontal_coordinates(self._model, "tile", join)
         with on_every_rank(decomposition.comm), writing(file.path):
             if decomposition.rank == 0:
-                self._prepare_file(terms)
+                self._prepare_file(cells)
             self._resume_statistic()
         if self.is_due and self._stream.statistic == "instant" and not self._plan.has_start:
             self.write()
@@ -153,12 +152,13 @@ class StreamOutput:
             else:
                 stored[name][index] = sum(self._regridder.part(t, values.T) for t, values in tiles)
 
-    def _prepare_file(self, terms: dict[str, Any]) -> None:
+    def _prepare_file(self, constants: dict[str, Entry]) -> None:
         file, spacing = self._file, self._stream.lat_lon_spacing
-        constants = coordinates.cube_coordinates("tile", terms)
         if spacing is None:
-            tiles = np.arange(len(terms["area"]), dtype="i4")
-            constants["tile"] = Entry(("tile",), tiles, {"long_name": "face of the cube"})
+            tiles = np.arange(self._decomposition.topology.tiles, dtype="i4")
+            constants["tile"] = Entry(
+                ("tile",), tiles, {"long_name": "face of the cube, or 0 on a plane"}
+            )
         else:
             from outpace.driver.output import regrid  # SciPy is slow to import
 
@@ -193,7 +193,7 @@ class StreamOutput:
         }
 
     def _series(self, variable: Variable, constants: dict[str, Entry]) -> Series:
-        stream, size = self._stream, self._model.config.nx_tile
+        stream, config = self._stream, self._model.config
         *vertical, y, x = coordinates.dimensions(variable)
         vertical = ["plev"] if vertical and self._hectopascals else vertical
         described = coordinates.attributes(variable)
@@ -204,26 +204,25 @@ class StreamOutput:
             dims = (*vertical, "lat", "lon")
         else:
             dims = ("tile", *vertical, y, x)
-            described |= {} if variable.is_staggered else {"coordinates": "lon lat"}
-        sizes = {"x": size, "y": size, "x_interface": size + 1, "y_interface": size + 1}
+            if not (variable.is_staggered or config.is_plane):
+                described["coordinates"] = "lon lat"
+        nx, ny = config.tile_cells
+        sizes = {"x": nx, "y": ny, "x_interface": nx + 1, "y_interface": ny + 1}
         sizes |= {e.dims[0]: len(e.values) for e in constants.values() if len(e.dims) == 1}
         return Series(dims, tuple(sizes[d] for d in dims), f"f{stream.precision // 8}", described)
 
     def _grid(self) -> str:
         config, levels = self._model.config, self._model.grid.vertical
         pressures = np.concatenate([levels.ak, levels.bk]).astype("<f4")
-        return (
-            f"C{config.nx_tile}, shift_fac {config.grid_config.config.shift_fac:g}, "
-            f"{config.nz} layers ({hashlib.sha256(pressures.tobytes()).hexdigest()[:8]})"
-        )
+        digest = hashlib.sha256(pressures.tobytes()).hexdigest()[:8]
+        return f"{config.grid_label}, {config.nz} layers ({digest})"
 
     def _settings(self) -> str:
         settings = self._stream.model_dump(mode="json", exclude={"path", "compression"})
         return json.dumps(settings | {"variables": sorted(self._variables)})
 
     def _attributes(self) -> dict[str, Any]:
-        model = self._model
-        resolved = model.config.model_copy(update={"dycore_config": model.core.options})
+        resolved = self._model.config.with_acoustic_steps()
         return {
             "Conventions": "CF-1.11",
             "source": f"Outpace {version('outpace')}",

@@ -104,7 +104,17 @@ RESERVED_NAMES = frozenset(
         *_COMMON,
         *("u0", "v0", "time", "time_bounds", "tile", "patch", "x", "y", "z", "vertex", "side"),
         *("x_interface", "y_interface", "z_interface", "level", "interface", "plev"),
-        *("lon", "lat", "lon_agrid", "lat_agrid", "lon_bounds", "lat_bounds", "area"),
+        *(
+            "lon",
+            "lat",
+            "lon_agrid",
+            "lat_agrid",
+            "x_agrid",
+            "y_agrid",
+            "lon_bounds",
+            "lat_bounds",
+            "area",
+        ),
         *("ak", "bk", "reference_pressure"),
     )
 )
@@ -178,7 +188,7 @@ def stream_problems(config: Config, stream: Stream) -> Iterator[Problem]:
 
 def _misfit(name: str, variable: Variable, stream: Stream) -> str | None:
     if variable.is_staggered and (stream.pressure_levels or stream.lat_lon_spacing):
-        return f"{name} lives on the cube's cell faces and cannot be interpolated; use {name}a"
+        return f"{name} lives on cell faces and cannot be interpolated; use {name}a"
     if variable.dims == INTERFACES and (stream.pressure_levels or stream.levels):
         return f"{name} lives on interfaces, so needs a stream with all levels; or use pressure"
     return None

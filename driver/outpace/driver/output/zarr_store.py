@@ -8,7 +8,7 @@ import numpy as np
 import zarr
 
 from outpace.driver.errors import InputError, on_every_rank, writing
-from outpace.driver.output.store import GRID_CONSTANTS, Contents, Store, Values
+from outpace.driver.output.store import Contents, Store, Values
 from outpace.driver.output.variables import PaceVariable
 from outpace.driver.tiles import pieces, written_tiles
 
@@ -32,7 +32,7 @@ class ZarrStore(Store):
             shapes = {
                 name: array.shape[2:]
                 for name, array in arrays.items()
-                if name not in ("time", *GRID_CONSTANTS)
+                if name != "time" and _dimensions(array)[:1] != ["tile"]
             }
             if "time" not in arrays:
                 return Contents([], shapes)
