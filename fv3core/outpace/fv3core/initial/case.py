@@ -21,17 +21,14 @@ class Case(BaseModel):
     Attributes:
         test_case: FV3's number for the case, if it has one.
         on_plane: whether it needs the periodic plane rather than the sphere.
+        rotates: False if it is meant for a grid from `Metrics.without_rotation`.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     test_case: ClassVar[int | None] = None
     on_plane: ClassVar[bool] = False
-
-    @property
-    def rotates(self) -> bool:
-        """False if the case needs `Metrics.without_rotation`."""
-        return True
+    rotates: ClassVar[bool] = True
 
     def levels(self, nz: int) -> VerticalGrid | None:
         """The case's own vertical grid, or None if it takes any."""

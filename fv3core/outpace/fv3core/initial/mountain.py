@@ -38,6 +38,7 @@ class Mountain(Case):
     """Dry air at rest over a ridged mountain, or over the terrain in a file."""
 
     test_case: ClassVar = 52
+    rotates: ClassVar = False
 
     terrain_file: Path | None = Field(
         None, description="A global latitude-longitude netCDF file, in place of the mountain."
@@ -48,7 +49,6 @@ class Mountain(Case):
     terrain_smoothing: int = Field(
         SMOOTHING_PASSES, ge=0, description="Passes of a filter over the terrain from the file."
     )
-    rotation: bool = Field(False, description="Let the planet turn.")
     own_levels: bool = Field(
         True, description="Use the case's equally deep layers up to 12 km, not the usual levels."
     )
@@ -58,10 +58,6 @@ class Mountain(Case):
         if self.terrain_variable is not None and self.terrain_file is None:
             raise ValueError("terrain_variable is set, but terrain_file is not")
         return self
-
-    @property
-    def rotates(self) -> bool:
-        return self.rotation
 
     def levels(self, nz: int) -> VerticalGrid | None:
         if not self.own_levels:

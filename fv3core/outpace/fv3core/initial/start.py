@@ -33,7 +33,9 @@ def initialize(
     if isinstance(case, str) and case in CASES:
         case = CASES[case]()
     if isinstance(case, Case):
-        _check_grid(case, grid)
+        if case.on_plane == grid.space.decomposition.has_edges:
+            needed = "the periodic plane" if case.on_plane else "the cubed sphere"
+            raise ValueError(f"the case {type(case).__name__} needs {needed}")
         atmosphere = case.atmosphere(grid, options)
     elif callable(case):
         atmosphere = case(grid)
@@ -43,15 +45,6 @@ def initialize(
         raise ValueError(f"an initial state must be an Atmosphere, not {type(atmosphere).__name__}")
     for array, values in _fields(state, grid, options, atmosphere):
         _columns(array)[...] = values
-
-
-def _check_grid(case: Case, grid: Grid) -> None:
-    name = type(case).__name__
-    if case.on_plane == grid.space.decomposition.has_edges:
-        needed = "the periodic plane" if case.on_plane else "the cubed sphere"
-        raise ValueError(f"the case {name} needs {needed}")
-    if not case.rotates and grid.metrics.coriolis.any():
-        raise ValueError(f"the case {name} needs a grid made from metrics.without_rotation()")
 
 
 def _fields(
