@@ -5,7 +5,7 @@ import pytest
 
 from outpace.dsl import CELLS, Space
 from outpace.physics import SubgridMixing
-from outpace.physics.subgrid_mixing import WATER
+from outpace.physics.subgrid_mixing.scheme import WATER
 from outpace.util import physical_constants as c
 from outpace.util.decomposition import Decomposition
 

@@ -8,7 +8,7 @@ from outpace.util import lazy
 if TYPE_CHECKING:
     from outpace.physics.microphysics.columns import step_microphysics
     from outpace.physics.microphysics.scheme import Microphysics
-    from outpace.physics.subgrid_mixing import SubgridMixing
+    from outpace.physics.subgrid_mixing.scheme import SubgridMixing
 
 __all__ = ["Microphysics", "MicrophysicsOptions", "SubgridMixing", "step_microphysics"]
 
@@ -16,7 +16,7 @@ __getattr__ = lazy.exports(
     __name__,
     {
         "Microphysics": "microphysics.scheme",
-        "SubgridMixing": "subgrid_mixing",
+        "SubgridMixing": "subgrid_mixing.scheme",
         "step_microphysics": "microphysics.columns",
     },
 )

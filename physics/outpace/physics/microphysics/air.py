@@ -11,7 +11,7 @@ from outpace.physics.microphysics.options import MicrophysicsOptions
 from outpace.physics.microphysics.thermodynamics import (
     ICE_CAPACITY,
     LIQUID_CAPACITY,
-    VAPOR_CAPACITY,
+    gas_capacity,
 )
 from outpace.util.physical_constants import GRAVITY, T_FREEZE, VIRTUAL_FACTOR
 
@@ -30,7 +30,7 @@ class Air:
     Attributes:
         on: the cells and levels to work on.
         celsius: temperature (`tz`, less 273.15 K).
-        capacity: heat capacity of the air with its water, over that of its dry air (`cvm`).
+        capacity: heat capacity of the air with its water, on the scale of `thermodynamics` (`cvm`).
         vapor, liquid, rain, ice, snow, graupel: per unit mass of dry air. `liquid` and `ice` are
             those of clouds.
         dry_mass: weight of a layer's dry air, in Pa (`dp`).
@@ -41,6 +41,7 @@ class Air:
         base: height of a layer's bottom above the ground, in m.
         spread: relative variation of water across a cell; 2D (`h_var`).
         droplets: cloud droplets per m3; 2D.
+        isobaric: whether the air is heated at constant pressure, not at constant volume.
     """
 
     on: Domain
@@ -60,6 +61,7 @@ class Air:
     base: Array
     spread: Array
     droplets: Array
+    isobaric: bool = False
 
     @property
     def space(self) -> Space:
@@ -81,6 +83,7 @@ class Air:
         surface_geopotential: Array,
         cell_area: Array,
         on: Domain,
+        isobaric: bool,
     ) -> Self:
         if missing := [name for name in WATER_TRACERS if name not in tracers]:
             raise ValueError(f"the microphysics needs the tracers {', '.join(missing)}")
@@ -89,8 +92,9 @@ class Air:
             on,
             **{
                 field.name: space.scratch(CELLS.surface if field.name in _SURFACES else CELLS)
-                for field in fields(cls)[1:]
+                for field in fields(cls)[1:-1]
             },
+            isobaric=isobaric,
         )
         _to_dry_air(
             *(tracers[name] for name in WATER_TRACERS),
@@ -102,6 +106,7 @@ class Air:
             air.dry_mass,
             air.gain,
             on=on,
+            isobaric=isobaric,
         )
         _describe_column(
             height_thickness,
@@ -176,8 +181,7 @@ def _to_dry_air(
         snow = specific_snow * per_dry
         graupel = specific_graupel * per_dry
         capacity = (
-            1.0
-            + vapor * VAPOR_CAPACITY
+            gas_capacity(vapor)
             + (liquid + rain) * LIQUID_CAPACITY
             + (ice + snow + graupel) * ICE_CAPACITY
         )

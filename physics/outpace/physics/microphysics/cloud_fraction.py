@@ -39,6 +39,7 @@ def diagnose_cloud_fraction(air: Air, step: Step, fraction: Array) -> None:
         dry_factor=0.0 if options.icloud_f in (_BINARY, _ONE_SIDED) else options.f_dq_m,
         scheme=options.icloud_f,
         on=air.on,
+        isobaric=air.isobaric,
     )
 
 

@@ -19,6 +19,7 @@ from outpace.physics.microphysics.thermodynamics import (
     TRACE,
     after_freezing,
     fusion_heat,
+    per_dry_capacity,
     vaporization_heat,
 )
 from outpace.util.physical_constants import C_LIQUID, T_FREEZE
@@ -107,6 +108,7 @@ def _melt(
         *particles.collecting(rain, rain_efficiency * step.dt),
         *rain.collecting(particles, loss_efficiency * step.dt),
         on=air.on,
+        isobaric=air.isobaric,
     )
 
 
@@ -169,10 +171,11 @@ def _melt_particles(
             deficit = saturation(celsius, density, table, level) - vapor
             diffusion = (
                 CONDUCTIVITY * celsius / density
-                - VAPOR_DIFFUSIVITY * vaporization_heat(celsius) * deficit
+                - VAPOR_DIFFUSIVITY * per_dry_capacity(vaporization_heat(celsius)) * deficit
             ) * ventilated_size(log_content, thinness, still, still_power, blown, blown_power)
             per_heat = 1.0 / fusion_heat(celsius)
-            heated = max(0.0, dt * diffusion + C_LIQUID * celsius * touched) * per_heat
+            heated = max(0.0, dt * diffusion + C_LIQUID * celsius * touched)
+            heated *= 1.0 / per_dry_capacity(fusion_heat(celsius))
             melted = min(frozen, min(heated + collected, celsius * capacity * per_heat))
             to_cloud = min(melted, max(most_liquid - liquid, 0.0))
             frozen -= melted

@@ -5,16 +5,18 @@ from gt4py.cartesian.gtscript import FORWARD, PARALLEL, computation, interval
 from outpace.dsl import Field, stencil
 from outpace.physics.microphysics.air import Air
 from outpace.physics.microphysics.thermodynamics import (
-    VAPOR_CAPACITY,
     after_condensing,
     after_freezing,
+    vapor_capacity,
 )
 
 
 def fill_negative_water(air: Air) -> None:
     """Each species borrows what it can from one other, and vapor from the next layer."""
-    _borrow_between_species(*air.water, air.celsius, air.capacity, on=air.on)
-    _borrow_between_layers(air.vapor, air.capacity, air.gain, air.dry_mass, on=air.on)
+    _borrow_between_species(*air.water, air.celsius, air.capacity, on=air.on, isobaric=air.isobaric)
+    _borrow_between_layers(
+        air.vapor, air.capacity, air.gain, air.dry_mass, on=air.on, isobaric=air.isobaric
+    )
 
 
 @stencil
@@ -71,5 +73,5 @@ def _borrow_between_layers(vapor: Field, capacity: Field, gain: Field, dry_mass:
     with computation(PARALLEL), interval(...):
         if kept != held:
             gain += kept - held
-            capacity += VAPOR_CAPACITY * (kept - held) / dry_mass
+            capacity += vapor_capacity(kept - held) / dry_mass
             vapor = kept / dry_mass

@@ -13,6 +13,7 @@ from gt4py.cartesian.gtscript import exp, function, sqrt
 
 from outpace.dsl import Field, Real
 from outpace.physics.microphysics.options import MicrophysicsOptions
+from outpace.physics.microphysics.thermodynamics import per_dry_capacity
 from outpace.util.physical_constants import GRAVITY, R_VAPOR, T_FREEZE
 
 # Of air at 0 Celsius and 1000 hPa
@@ -154,13 +155,10 @@ def collision_rate(
 
 @function
 def vapor_conductance(celsius: Field, heat: Field, saturated: Field, density: Field) -> Field:
-    """Times `ventilated_size` and the saturation deficit, the rate of vaporization (`psub`).
-
-    As in FV3, the latent `heat` is that over the heat capacity of dry air.
-    """
+    """Times `ventilated_size` and the saturation deficit, the rate of vaporization (`psub`)."""
     conduction = CONDUCTIVITY * R_VAPOR * (celsius + T_FREEZE) ** 2
     return (
         VAPOR_DIFFUSIVITY
         * conduction
-        / (conduction + VAPOR_DIFFUSIVITY * heat**2 * saturated * density)
+        / (conduction + VAPOR_DIFFUSIVITY * per_dry_capacity(heat) ** 2 * saturated * density)
     )

@@ -27,21 +27,32 @@ FEWEST_LEVELS = 4
 
 
 class Microphysics:
-    """The GFDL cloud microphysics, version 3 (Zhou et al. 2022), at constant volume.
+    """The GFDL cloud microphysics, version 3 (Zhou et al. 2022).
 
     The methods update their arrays in place, from `first_level` down. `tracers` are per unit mass
     of moist air with its condensate, under FV3's names. `density_temperature` is
     T (1 + zvir qv) (1 - condensate), and `height_thickness` is negative. The tracer `cld_amt`, if
     there is one, is diagnosed when `last_step` is true.
 
+    Args:
+        hydrostatic: heat at constant pressure, not constant volume, and leave the vertical wind.
+
     Attributes:
         precipitation: rain, ice, snow and graupel that have landed since `begin_step`, in kg/m2.
             Always float64.
     """
 
-    def __init__(self, space: Space, options: MicrophysicsOptions, cell_area: Array) -> None:
+    def __init__(
+        self,
+        space: Space,
+        options: MicrophysicsOptions,
+        cell_area: Array,
+        *,
+        hydrostatic: bool = False,
+    ) -> None:
         self._space = space
-        self._options = options
+        self._hydrostatic = hydrostatic
+        self._options = options.model_copy(update={"do_sedi_w": False}) if hydrostatic else options
         self._cell_area = cell_area
         self._water_table = space.table(pressure_table(over_ice=False))
         self._ice_table = space.table(pressure_table(over_ice=True))
@@ -78,6 +89,7 @@ class Microphysics:
             surface_geopotential,
             self._cell_area,
             self._levels(first_level),
+            self._hydrostatic,
         )
         step = Step(self._options, dt, self._water_table, self._ice_table)
         if self._options.fix_negative:
@@ -114,6 +126,7 @@ class Microphysics:
             surface_geopotential,
             self._cell_area,
             self._levels(first_level),
+            self._hydrostatic,
         )
         wind = sedimentation.Wind(eastward_wind, northward_wind, vertical_wind)
         energy = sedimentation.kinetic_energy(air, options, wind)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from gt4py.cartesian.gtscript import (
+    __INLINED,
     BACKWARD,
     FORWARD,
     PARALLEL,
@@ -26,7 +27,7 @@ from outpace.physics.microphysics.thermodynamics import (
     TRACE,
     fusion_heat,
 )
-from outpace.util.physical_constants import CV_DRY, GRAVITY, T_FREEZE
+from outpace.util.physical_constants import CV_DRY, GRAVITY, R_DRY, R_VAPOR, T_FREEZE
 
 #: The species that fall, in the order in which they do.
 FALLING = ("ice", "snow", "graupel", "rain")
@@ -233,6 +234,7 @@ def fall(
         landed,
         air.space.scratch(CELLS.surface),
         speed,
+        air.vapor,
         air.dry_mass,
         pressure_thickness,
         air.depth,
@@ -242,6 +244,7 @@ def fall(
         step.options.do_sedi_w,
         step.options.do_sedi_heat,
         on=air.on,
+        isobaric=air.isobaric,
     )
 
 
@@ -257,6 +260,7 @@ def _fall(
     landed: Surface64,
     peak: Surface,
     speed: Field,
+    vapor: Field,
     dry_mass: Field,
     initial_mass: Field,
     depth: Field,
@@ -270,9 +274,11 @@ def _fall(
 
     `leaving` is the weight that passes through a layer's base, in Pa. It brings the wind and
     temperature of the layer above, and its potential energy becomes heat. As in FV3, it carries
-    heat with the capacity of ice even if it is rain.
+    heat with the capacity of ice even if it is rain, and heats at constant volume.
     Fortran FV3: `terminal_fall`, `implicit_fall`, `sedi_uv`, `sedi_w` and `sedi_heat`.
     """
+    from __externals__ import isobaric
+
     with computation(FORWARD):
         with interval(0, 1):
             peak = amount
@@ -308,10 +314,13 @@ def _fall(
                 gain += entering - leaving
                 if carry_heat:
                     drop = 0.5 * GRAVITY / CV_DRY * (depth[0, 0, -1] + depth)
+                    uptake = capacity
+                    if __INLINED(isobaric):
+                        uptake -= (R_DRY + vapor * R_VAPOR) / CV_DRY
                     celsius += (
                         entering
                         * (ICE_CAPACITY * (celsius[0, 0, -1] - celsius) + drop)
-                        / (dry_mass * capacity + ICE_CAPACITY * leaving)
+                        / (dry_mass * uptake + ICE_CAPACITY * leaving)
                     )
     with computation(FORWARD), interval(-1, None):
         landed += leaving / GRAVITY

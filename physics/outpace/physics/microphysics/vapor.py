@@ -47,6 +47,7 @@ def adjust_instantly(air: Air, step: Step) -> None:
         options.t_sub + 6.0 - T_FREEZE,
         options.rh_inc,
         on=air.on,
+        isobaric=air.isobaric,
     )
 
 
@@ -95,6 +96,7 @@ def condense(air: Air, step: Step) -> None:
         air.space.level,
         step.relaxed(step.options.tau_l2v) * step.options.rh_fac_evap,
         on=air.on,
+        isobaric=air.isobaric,
     )
 
 
@@ -141,6 +143,7 @@ def deposit_on_ice(air: Air, step: Step) -> None:
         options.t_sub - T_FREEZE,
         options.is_fac,
         on=air.on,
+        isobaric=air.isobaric,
     )
 
 
@@ -211,6 +214,7 @@ def _deposit(air: Air, step: Step, species: str, onset: float) -> None:
         onset,
         *getattr(Particles, species)(step.options).ventilation,
         on=air.on,
+        isobaric=air.isobaric,
     )
 
 

@@ -42,6 +42,7 @@ def evaporate_rain(air: Air, step: Step) -> None:
         step.dt * (step.relaxed(time_scale) if time_scale > 1.0e-6 else 1.0),
         *Particles.rain(step.options).ventilation,
         on=air.on,
+        isobaric=air.isobaric,
     )
 
 
