@@ -34,7 +34,7 @@ def test_a_bad_value_is_refused_by_name(name, value):
 
 
 def test_an_unimplemented_option_may_be_named_if_it_is_off():
-    assert DynamicsOptions(**UNIMPLEMENTED, d_ext=0.02) == DynamicsOptions()
+    assert DynamicsOptions(**UNIMPLEMENTED, m_split=2) == DynamicsOptions()
 
 
 def test_a_namelist_starts_from_the_fortran_defaults():
@@ -45,8 +45,21 @@ def test_a_namelist_starts_from_the_fortran_defaults():
 
 
 def test_a_namelist_is_hydrostatic_unless_it_says_otherwise():
-    with pytest.raises(ValidationError, match="hydrostatic = True is not implemented"):
-        DynamicsOptions.from_namelist({"nwat": 0, "n_sponge": 0})
+    options = DynamicsOptions.from_namelist({"nwat": 0, "n_sponge": 0})
+    assert options.hydrostatic and options.damps_external_mode
+    assert not options.use_cond and not options.moist_kappa
+
+
+@pytest.mark.parametrize(
+    "options, refusal",
+    [
+        ({"hydrostatic": True, "use_cond": True}, "use_cond is not implemented for hydrostatic"),
+        ({"do_reed_sim_phys": True, "adiabatic": True}, "adiabatic must be off"),
+    ],
+)
+def test_options_that_exclude_each_other(options, refusal):
+    with pytest.raises(ValidationError, match=refusal):
+        DynamicsOptions(**options)
 
 
 @pytest.mark.parametrize(
@@ -55,6 +68,12 @@ def test_a_namelist_is_hydrostatic_unless_it_says_otherwise():
 def test_acoustic_steps_follow_from_grid_and_time_step(nx_tile, dt, k_split, n_split):
     assert DynamicsOptions(k_split=k_split).with_acoustic_steps(nx_tile, dt).n_split == n_split
     assert DynamicsOptions(n_split=7).with_acoustic_steps(nx_tile, dt).n_split == 7
+
+
+def test_hydrostatic_stretched_and_plane_grids_choose_their_own_acoustic_steps():
+    assert DynamicsOptions(hydrostatic=True).with_acoustic_steps(48, 1800).n_split == 7
+    assert DynamicsOptions().with_acoustic_steps(48, 600, 3.0).n_split == 10
+    assert DynamicsOptions().with_acoustic_steps(24, 15, spacing=(2e3, 2e3)).n_split == 5
 
 
 def test_which_tracers_move():

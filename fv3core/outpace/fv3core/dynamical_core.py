@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 
-from outpace.dsl import CELLS
+from outpace.dsl import CELLS, Array
 from outpace.fv3core.acoustics import AcousticLoop, Air, Smoother
+from outpace.fv3core.energy_fixer import EnergyFixer
 from outpace.fv3core.grid import Grid
+from outpace.fv3core.hydrostatic_balance import HydrostaticThermodynamics
 from outpace.fv3core.inline_physics import InlinePhysics
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.physics_coupling import PhysicsCoupling
@@ -22,7 +24,7 @@ _PRESSURE_VELOCITY_SMOOTHING = 0.18
 
 
 class DynamicalCore:
-    """The non-hydrostatic FV3 core (`fv_dynamics`). Call it on a `State` to take one step.
+    """The FV3 core (`fv_dynamics`). Call it on a `State` to take one step.
 
     Args:
         tracer_names: those of the state, in the order to which `dnats` and `dnrts` refer.
@@ -44,11 +46,14 @@ class DynamicalCore:
     ) -> None:
         names = tuple(tracer_names)
         self._space = grid.space
-        self.options = options = options.with_acoustic_steps(grid.space.decomposition.nx_tile, dt)
+        self.options = options = _with_acoustic_steps(options, grid, dt)
         self._remap_interval = dt / options.k_split
         self._advected = options.advected(names)
 
-        self._thermodynamics = Thermodynamics(grid.space, options, names)
+        self._balance = None
+        if options.hydrostatic:
+            self._balance = HydrostaticThermodynamics(grid, options, names)
+        self._thermodynamics = self._balance or Thermodynamics(grid.space, options, names)
         self._remap = VerticalRemap(grid, options, names, self._thermodynamics)
         self._acoustic_loop = AcousticLoop(grid, options)
         self._transport_tracers = TracerTransport(grid, options)
@@ -56,6 +61,7 @@ class DynamicalCore:
         self._lat_lon_winds = LatLonWinds(grid, order=4)
         self._pressures = InterfacePressures(grid)
 
+        self._energy_fixer = EnergyFixer(grid, options, dt) if options.fixes_energy else None
         self._rayleigh_damping = None
         if options.tau > 0.0 and not options.rf_fast:
             self._rayleigh_damping = SlowRayleighDamping(grid, options, dt)
@@ -74,6 +80,8 @@ class DynamicalCore:
         space.exchange(state.surface_geopotential)
         if self._physics:
             self._physics.begin_step()
+        if self._balance:
+            space.fill(state.vertical_wind, 0.0, on=CELLS)
 
         moisture = Moisture.scratch(space)
         self._to_potential_temperature(state, moisture)
@@ -82,12 +90,25 @@ class DynamicalCore:
                 self._advance_and_remap(state, moisture, last_step=False)
                 thermodynamics.density_to_potential(state, moisture)
         self._advance_and_remap(state, moisture, last_step=True)
-        thermodynamics.density_to_actual(state, Moisture.scratch(space))
+        density_factor = thermodynamics.density_to_actual(state, Moisture.scratch(space))
+        if self._energy_fixer:
+            self._energy_fixer.warm(state, density_factor)
 
         if self.options.nwat == 6:
-            remove_negative_water(state.tracers, state.temperature, state.pressure_thickness)
+            remove_negative_water(
+                state.tracers,
+                state.temperature,
+                state.pressure_thickness,
+                hydrostatic=self.options.hydrostatic,
+            )
         self._smooth(state.pressure_velocity)
         self._lat_lon_winds(state.x_wind, state.y_wind, state.eastward_wind, state.northward_wind)
+        self.rebalance(state)
+
+    def rebalance(self, state: State) -> None:
+        """If the air is hydrostatic, derive its layers' heights and its vertical wind."""
+        if self._balance:
+            self._balance.diagnose(state)
 
     def diagnose(self, state: State) -> None:
         """Derive the pressures and the cell-centred wind of a new state, for output."""
@@ -95,9 +116,13 @@ class DynamicalCore:
         logarithm(pressure, state.log_pressure, on=CELLS.interfaces)
         self._thermodynamics.begin_step(state, Moisture.scratch(self._space))
         self._lat_lon_winds(state.x_wind, state.y_wind, state.eastward_wind, state.northward_wind)
+        self.rebalance(state)
 
     def _to_potential_temperature(self, state: State, moisture: Moisture) -> None:
         density_factor = self._thermodynamics.begin_step(state, moisture)
+        if self._energy_fixer:
+            density_temperature = self._thermodynamics.density_temperature(state, density_factor)
+            self._energy_fixer.begin_step(state, density_temperature, density_factor)
         if self._rayleigh_damping:
             # Here, as in FV3, its heat is added at the pressure that the step starts with.
             self._rayleigh_damping(state)
@@ -126,5 +151,31 @@ class DynamicalCore:
             tracers = [state.tracers[name] for name in self._advected]
             self._transport_tracers(tracers, initial_thickness, flow.mass_flux, flow.courant)
         self._remap(state, flow.surface_vertical_wind, last_step=last_step)
+        if self._balance:
+            self._balance.after_remap(state)
+        self._run_physics(state, last_step=last_step)
+
+    def _run_physics(self, state: State, *, last_step: bool) -> None:
+        """The energy that the moist physics adds or removes is not the fixer's to restore."""
+        fixer = self._energy_fixer
+        if fixer and last_step:
+            fixer.measure(state, self._update_exner(state))
+            fixer = None
         if self._physics:
+            if fixer:
+                fixer.count(state, state.temperature, self._update_exner(state), -1.0)
             self._physics(state, last_step=last_step)
+            if fixer:
+                fixer.count(state, state.temperature, self._update_exner(state), 1.0)
+
+    def _update_exner(self, state: State) -> Array:
+        return self._thermodynamics.update_exner(state, Moisture.scratch(self._space))
+
+
+def _with_acoustic_steps(options: DynamicsOptions, grid: Grid, dt: float) -> DynamicsOptions:
+    decomposition, metrics = grid.space.decomposition, grid.metrics
+    dx, dy = (float(width.flat[0]) for width in metrics.cell_width)
+    spacing = None if decomposition.has_edges else (dx, dy)
+    return options.with_acoustic_steps(
+        decomposition.nx_tile, dt, metrics.stretch_factor, spacing=spacing
+    )

@@ -285,6 +285,11 @@ class DynamicsOptions(BaseModel):
         return self.nwat == 6 and self.do_intermediate_phys
 
     @property
+    def damps_external_mode(self) -> bool:
+        """Whether `d_ext` acts."""
+        return self.hydrostatic and self.d_ext > 0.0
+
+    @property
     def fixes_energy(self) -> bool:
         """Whether `consv_te` acts. As in FV3, adiabatic non-hydrostatic air needs `use_cond`."""
         is_heated = self.hydrostatic or self.use_cond or not self.adiabatic

@@ -32,7 +32,8 @@ class State:
     """The fields that outlive a time step. Level 0 is the top.
 
     A step needs only the compute domain of the fields down to `tracers`, and fills the halos that
-    it reads. It overwrites the diagnostic fields that follow.
+    it reads. It overwrites the diagnostic fields that follow. If the air is hydrostatic, the
+    vertical wind and the height thickness are diagnostic too.
 
     Attributes:
         x_wind: D-grid wind along x, on y faces.

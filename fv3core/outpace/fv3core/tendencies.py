@@ -17,16 +17,9 @@ from outpace.dsl import CELLS, Array, Field, Pair, Real, Surface, stencil
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import CLOUD_FRACTION, WATER_SPECIES, DynamicsOptions
 from outpace.fv3core.state import State
+from outpace.fv3core.thermodynamics import heat_capacity
 from outpace.fv3core.winds import WindTendencies
-from outpace.util.physical_constants import (
-    C_ICE,
-    C_LIQUID,
-    CP_DRY,
-    CP_VAPOR,
-    CV_DRY,
-    CV_VAPOR,
-    GRAVITY,
-)
+from outpace.util.physical_constants import CP_DRY, GRAVITY
 
 #: Heat that would take moist air above this temperature (K) expands the layer instead.
 MAX_TEMPERATURE = 330.0
@@ -63,25 +56,6 @@ def add_water_mass(thickness: Field, growth: Field) -> None:
 def dilute(q: Field, growth: Field) -> None:
     with computation(PARALLEL), interval(...):
         q /= growth
-
-
-@stencil
-def moist_heat_capacity(
-    vapor: Field,
-    cloud: Field,
-    rain: Field,
-    ice: Field,
-    snow: Field,
-    graupel: Field,
-    capacity: Field,
-    of_dry_air: Real,
-    of_vapor: Real,
-) -> None:
-    with computation(PARALLEL), interval(...):
-        liquid = cloud + rain
-        frozen = ice + snow + graupel
-        dry = 1.0 - (vapor + (liquid + frozen))
-        capacity = dry * of_dry_air + vapor * of_vapor + liquid * C_LIQUID + frozen * C_ICE
 
 
 @stencil
@@ -140,7 +114,7 @@ class PhysicsUpdate:
         self._space = grid.space
         self._top_pressure = float(grid.vertical.ptop)
         self._water = WATER_SPECIES[: options.nwat]
-        self._at_constant_pressure = options.phys_hydrostatic
+        self._at_constant_pressure = options.phys_hydrostatic or options.hydrostatic
         self._accelerate = WindTendencies(grid)
 
     def __call__(self, state: State, tendencies: Tendencies, dt: float) -> None:
@@ -180,7 +154,7 @@ class PhysicsUpdate:
         capped = bool(self._water) and not self._at_constant_pressure
         if tendency is None and not capped:
             return
-        capacity = self._heat_capacity(state)
+        capacity = heat_capacity(state, bool(self._water), isobaric=self._at_constant_pressure)
         air = state.temperature, state.height_thickness
         if tendency is not None:
             heat(*air, tendency, capacity, dt, on=CELLS, expands=self._at_constant_pressure)
@@ -193,13 +167,3 @@ class PhysicsUpdate:
                 self._top_pressure,
                 on=CELLS,
             )
-
-    def _heat_capacity(self, state: State) -> Array:
-        dry, vapor = (CP_DRY, CP_VAPOR) if self._at_constant_pressure else (CV_DRY, CV_VAPOR)
-        capacity = self._space.scratch(CELLS)
-        if self._water:
-            water = (state.tracers[name] for name in self._water)
-            moist_heat_capacity(*water, capacity, dry, vapor, on=CELLS)
-        else:
-            self._space.fill(capacity, dry, on=CELLS)
-        return capacity

@@ -15,6 +15,8 @@ from outpace.fv3core.state import State
 from outpace.util.physical_constants import (
     C_ICE,
     C_LIQUID,
+    CP_DRY,
+    CP_VAPOR,
     CV_DRY,
     CV_VAPOR,
     GRAVITY,
@@ -49,7 +51,7 @@ def _composition(
             liquid = cloud + rain
             solid = ice + snow + graupel
             condensate = liquid + solid
-            heat_capacity = (
+            capacity = (
                 (1.0 - (vapor + condensate)) * CV_DRY
                 + vapor * CV_VAPOR
                 + liquid * C_LIQUID
@@ -57,12 +59,44 @@ def _composition(
             )
         else:
             condensate = 0.0
-            heat_capacity = CV_DRY
+            capacity = CV_DRY
         density_factor = virtual * (1.0 - condensate)
         if __INLINED(moist_kappa):
-            kappa = R_DRY * virtual / (R_DRY * virtual + heat_capacity)
+            kappa = R_DRY * virtual / (R_DRY * virtual + capacity)
         else:
             kappa = KAPPA
+
+
+@stencil
+def _moist_heat_capacity(
+    vapor: Field,
+    cloud: Field,
+    rain: Field,
+    ice: Field,
+    snow: Field,
+    graupel: Field,
+    capacity: Field,
+    of_dry_air: Real,
+    of_vapor: Real,
+) -> None:
+    with computation(PARALLEL), interval(...):
+        liquid = cloud + rain
+        frozen = ice + snow + graupel
+        dry = 1.0 - (vapor + (liquid + frozen))
+        capacity = dry * of_dry_air + vapor * of_vapor + liquid * C_LIQUID + frozen * C_ICE
+
+
+def heat_capacity(state: State, moist: bool, *, isobaric: bool) -> Array:
+    """In J/kg/K, at constant pressure or volume: of dry air, or if `moist` of air and water."""
+    dry, vapor = (CP_DRY, CP_VAPOR) if isobaric else (CV_DRY, CV_VAPOR)
+    space = state.temperature.space
+    capacity = space.scratch(CELLS)
+    if moist:
+        water = (state.tracers[name] for name in WATER_SPECIES)
+        _moist_heat_capacity(*water, capacity, dry, vapor, on=CELLS)
+    else:
+        space.fill(capacity, dry, on=CELLS)
+    return capacity
 
 
 @stencil
@@ -88,7 +122,7 @@ def _potential_to_density(
 
 
 @stencil
-def _multiply(value: Field, factor: Field, product: Field) -> None:
+def multiply(value: Field, factor: Field, product: Field) -> None:
     with computation(PARALLEL), interval(...):
         product = value * factor
 
@@ -137,15 +171,18 @@ class Thermodynamics:
     def begin_step(self, state: State, moisture: Moisture) -> Array:
         """Set `moisture` and `state.exner` from temperature. Returns the ratio Td / T."""
         density_factor = self._compose(state, moisture)
-        density_temperature = self._space.scratch(CELLS)
-        _multiply(state.temperature, density_factor, density_temperature, on=CELLS)
-        self._set_exner(state, density_temperature, moisture)
+        self._set_exner(state, self.density_temperature(state, density_factor), moisture)
         return density_factor
+
+    def density_temperature(self, state: State, density_factor: Array) -> Array:
+        """From temperature, which stays as it is."""
+        density_temperature = self._space.scratch(CELLS)
+        multiply(state.temperature, density_factor, density_temperature, on=CELLS)
+        return density_temperature
 
     def actual_to_potential(self, state: State, density_factor: Array) -> None:
         """Temperature to density potential temperature, after `begin_step`."""
-        density_temperature = self._space.scratch(CELLS)
-        _multiply(state.temperature, density_factor, density_temperature, on=CELLS)
+        density_temperature = self.density_temperature(state, density_factor)
         _divide(density_temperature, state.exner, state.temperature, on=CELLS)
 
     def potential_to_density(self, state: State) -> None:
@@ -160,17 +197,22 @@ class Thermodynamics:
             on=CELLS,
         )
 
-    def density_to_potential(self, state: State, moisture: Moisture) -> None:
-        """Density temperature to density potential temperature; sets `moisture` and the Exner."""
-        self._compose(state, moisture)
-        self._set_exner(state, state.temperature, moisture)
-        _divide(state.temperature, state.exner, state.temperature, on=CELLS)
-
-    def density_to_actual(self, state: State, moisture: Moisture) -> None:
-        """Density temperature to temperature; sets `moisture` and the Exner."""
+    def update_exner(self, state: State, moisture: Moisture) -> Array:
+        """Set `moisture` and `state.exner` from density temperature. Returns the ratio Td / T."""
         density_factor = self._compose(state, moisture)
         self._set_exner(state, state.temperature, moisture)
+        return density_factor
+
+    def density_to_potential(self, state: State, moisture: Moisture) -> None:
+        """Density temperature to density potential temperature, with `update_exner`."""
+        self.update_exner(state, moisture)
+        _divide(state.temperature, state.exner, state.temperature, on=CELLS)
+
+    def density_to_actual(self, state: State, moisture: Moisture) -> Array:
+        """Density temperature to temperature, with `update_exner`. Returns their ratio."""
+        density_factor = self.update_exner(state, moisture)
         _divide(state.temperature, density_factor, state.temperature, on=CELLS)
+        return density_factor
 
     def _compose(self, state: State, moisture: Moisture) -> Array:
         density_factor = self._space.scratch(CELLS)

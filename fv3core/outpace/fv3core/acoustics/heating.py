@@ -4,11 +4,12 @@ import numpy as np
 from gt4py.cartesian.gtscript import __INLINED, PARALLEL, computation, exp, interval, log
 
 from outpace.dsl import CELLS, Array, Field, Profile, Real, stencil
+from outpace.fv3core.acoustics.pressure import layer_exner
 from outpace.fv3core.acoustics.smoothing import Smoother
 from outpace.fv3core.acoustics.vertical_solver import Column
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import DynamicsOptions
-from outpace.util.physical_constants import CV_DRY, GRAVITY, KAPPA, R_DRY
+from outpace.util.physical_constants import CP_DRY, CV_DRY, GRAVITY, KAPPA, R_DRY
 
 _SMOOTHING = 0.2
 _LIMIT_IN_TOP_LAYERS = (0.1, 0.5)
@@ -38,6 +39,20 @@ def _warm(
         potential_temperature = potential_temperature + warming * inverse_exner
 
 
+@stencil
+def _warm_at_constant_pressure(
+    heat: Field,
+    thickness: Field,
+    exner: Field,
+    potential_temperature: Field,
+    fastest: Profile,
+    dt: Real,
+) -> None:
+    with computation(PARALLEL), interval(...):
+        limit = fastest * dt
+        potential_temperature += max(-limit, min(limit, heat / (CP_DRY * thickness))) / exner
+
+
 def heated_layers(options: DynamicsOptions, nz: int) -> int:
     """How many layers, from the top, are given the heat of damping (`n_con`)."""
     if options.d_con <= 1.0e-5:
@@ -50,14 +65,19 @@ def heated_layers(options: DynamicsOptions, nz: int) -> int:
 
 
 class DissipativeHeating:
-    """Warms the air at constant volume, by at most `delt_max`. Fortran FV3: end of `dyn_core`."""
+    """Warms the air by at most `delt_max`. Fortran FV3: end of `dyn_core`.
+
+    The limit is tighter in the top two layers, or absent there if the air is hydrostatic.
+    """
 
     def __init__(self, grid: Grid, options: DynamicsOptions) -> None:
         nz = grid.space.nz
         self._on = CELLS.levels(0, heated_layers(options, nz))
         self._smoother = Smoother(grid, _SMOOTHING, options.nord + 1)
         fastest = np.full(nz, options.delt_max)
-        fastest[:2] *= _LIMIT_IN_TOP_LAYERS
+        fastest[:2] = np.inf if options.hydrostatic else fastest[:2] * _LIMIT_IN_TOP_LAYERS
+        self._hydrostatic = options.hydrostatic
+        self._top_pressure = grid.vertical.ptop
         self._fastest = grid.space.profile(fastest)
 
     def __call__(self, heat: Array, column: Column, height_thickness: Array, dt: float) -> None:
@@ -70,6 +90,14 @@ class DissipativeHeating:
 
     def warm(self, heat: Array, column: Column, height_thickness: Array, dt: float) -> None:
         """The same without smoothing."""
+        if self._hydrostatic:
+            thickness, theta = column.pressure_thickness, column.potential_temperature
+            exner = heat.space.scratch(CELLS)
+            layer_exner(thickness, exner, self._top_pressure, on=CELLS)
+            _warm_at_constant_pressure(
+                heat, thickness, exner, theta, self._fastest, abs(dt), on=self._on
+            )
+            return
         _warm(
             heat,
             column.pressure_thickness,

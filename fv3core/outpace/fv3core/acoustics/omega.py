@@ -15,21 +15,11 @@ from outpace.dsl import (
     Surface,
     stencil,
 )
+from outpace.fv3core.acoustics.bilinear import BilinearToCorners
 from outpace.fv3core.acoustics.pressure import hydrostatic_pressure
 from outpace.fv3core.acoustics.weights import shifted
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.grid.metrics import Values
-from outpace.util.decomposition import Stagger
-from outpace.util.gather import Gather
-
-
-@stencil
-def _bilinear_to_corners(q: Field, corner: Field, west: Surface, south: Surface) -> None:
-    """`west` and `south` are the weights of the cells on those sides."""
-    with computation(PARALLEL), interval(...):
-        southern = q[0, -1, 0] + west * (q[-1, -1, 0] - q[0, -1, 0])
-        northern = q + west * (q[-1, 0, 0] - q)
-        corner = northern + south * (southern - northern)
 
 
 @stencil
@@ -67,25 +57,13 @@ class PressureVelocity:
     """The change of hydrostatic pressure following the air, in Pa/s (`omga`).
 
     Each layer holds the value of its lower interface: the change over one acoustic step, plus the
-    advection along the interface. Fortran FV3: `adv_pe`, with `a2b_ord2`.
+    advection along the interface. Fortran FV3: `adv_pe`.
     """
 
     def __init__(self, grid: Grid) -> None:
         space = self._space = grid.space
         self._top_pressure = grid.vertical.ptop
-        on_edge = Pair(*(space.edge_mask(axis, low=(0,), high=(0,)).data for axis in AXES))
-        along_edge = grid.metrics.edge_corner_weight
-        self._west = space.surface(np.where(on_edge.y, along_edge.y, 0.5))
-        self._south = space.surface(np.where(on_edge.x, along_edge.x, 0.5))
-        self._cube_corners = Gather.from_terms(
-            (
-                (0, corner.patch, *corner.index(Stagger.CORNER, 0, 0)),
-                1.0 / 3.0,
-                (1, corner.patch, *corner.index(Stagger.CELL, *cell)),
-            )
-            for corner in space.decomposition.cube_corners()
-            for cell in ((0, 0), (0, -1), (-1, 0))
-        )
+        self._to_corners = BilinearToCorners(grid)
         self._sides = Pair(
             *([space.surface(side) for side in _gradient_weights(grid, axis)] for axis in AXES)
         )
@@ -100,11 +78,8 @@ class PressureVelocity:
         self, before: Array, thickness: Array, cell_wind: Pair[Array], omega: Array, dt: float
     ) -> None:
         """Writes `omega`, given the `pressure` and the contravariant wind `dt` earlier."""
-        space = self._space
         _tendency_below(before, self.pressure(thickness), omega, 1.0 / dt, on=CELLS)
-        corners = space.scratch(CORNERS.interfaces)
-        _bilinear_to_corners(before, corners, self._west, self._south, on=CORNERS.interfaces)
-        space.gather(self._cube_corners, corners, before, on=CORNERS.interfaces)
+        corners = self._to_corners(before, CORNERS.interfaces)
         for axis in AXES:
             _add_advection(cell_wind[axis], corners, omega, *self._sides[axis], on=CELLS)
 

@@ -5,7 +5,7 @@ a layer forms between them in the vertical plane. With straight sides, that is t
 its diagonals in (height, pressure).
 """
 
-from gt4py.cartesian.gtscript import PARALLEL, K, computation, function, interval
+from gt4py.cartesian.gtscript import __INLINED, PARALLEL, K, computation, function, interval
 
 from outpace.dsl import AXES, CORNERS, Array, Field, Pair, Real, Surface, across, faces, stencil
 from outpace.fv3core.acoustics.corner_interpolation import CellToCorner
@@ -51,13 +51,14 @@ def _push_along_face(
     dt: Real,
 ) -> None:
     """All but `wind` are on corners. `wind` enters multiplied by the length of its face."""
-    from __externals__ import axis
+    from __externals__ import axis, hydrostatic
 
     with computation(PARALLEL), interval(...):
         exner_thickness = (exner[0, 0, 1] - exner) + (exner[axis + 1, K + 1] - exner[axis + 1])
-        hydrostatic = _force_along_face(height, exner) / exner_thickness
-        non_hydrostatic = _force_along_face(height, excess) / (thickness + thickness[axis + 1])
-        wind = (wind + GRAVITY * dt * (hydrostatic + non_hydrostatic)) * inverse_length
+        force = _force_along_face(height, exner) / exner_thickness
+        if __INLINED(not hydrostatic):
+            force += _force_along_face(height, excess) / (thickness + thickness[axis + 1])
+        wind = (wind + GRAVITY * dt * force) * inverse_length
 
 
 class CGridPressureGradient:
@@ -69,7 +70,10 @@ class CGridPressureGradient:
     def __call__(
         self, wind: Pair[Array], thickness: Array, pressure: Array, height: Array, dt: float
     ) -> None:
-        """`pressure` and `height` are on interfaces. They and `thickness` need one halo cell."""
+        """`pressure` and `height` are on interfaces. They and `thickness` need one halo cell.
+
+        In hydrostatic air, the Exner function and its thickness take the place of pressure.
+        """
         for axis in AXES:
             _push_across_face(
                 wind[axis],
@@ -84,10 +88,10 @@ class CGridPressureGradient:
 
 
 class DGridPressureGradient:
-    """Accelerates the D-grid wind, and divides it by the face lengths. Fortran FV3: `nh_p_grad`.
+    """Accelerates the D-grid wind, and divides it by the face lengths.
 
     The hydrostatic part is integrated in the Exner function, in which it is exact for layers of
-    uniform potential temperature.
+    uniform potential temperature. Fortran FV3: `nh_p_grad`, `one_grad_p`.
     """
 
     def __init__(self, grid: Grid) -> None:
@@ -99,16 +103,19 @@ class DGridPressureGradient:
         wind: Pair[Array],
         thickness: Array,
         exner: Array,
-        excess: Array,
+        excess: Array | None,
         height: Array,
         dt: float,
     ) -> None:
         """`wind` is (u dx, v dy), as the D-grid step leaves it; the others need two halo cells.
 
-        `exner`, `height` and the non-hydrostatic pressure `excess` are on interfaces.
+        `exner`, `height` and the non-hydrostatic pressure `excess`, if any, are on interfaces.
         """
-        interfaces = [self._to_corners(q, CORNERS.interfaces) for q in (exner, excess, height)]
-        corner_thickness = self._to_corners(thickness)
+        interfaces = [
+            None if q is None else self._to_corners(q, CORNERS.interfaces)
+            for q in (exner, excess, height)
+        ]
+        corner_thickness = None if excess is None else self._to_corners(thickness)
         for axis in AXES:
             _push_along_face(
                 wind[axis],
@@ -118,4 +125,5 @@ class DGridPressureGradient:
                 dt,
                 on=faces(across(axis)),
                 axis=axis,
+                hydrostatic=excess is None,
             )

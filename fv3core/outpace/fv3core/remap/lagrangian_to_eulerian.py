@@ -33,6 +33,12 @@ def _new_layers(
 
 
 @stencil
+def _new_hydrostatic_layers(pressure: Field, pressure_thickness: Field) -> None:
+    with computation(PARALLEL), interval(...):
+        pressure_thickness = pressure[0, 0, 1] - pressure
+
+
+@stencil
 def _onto_interfaces(on_lower_interface: Field, value: Field) -> None:
     with computation(PARALLEL):
         with interval(0, 1):
@@ -66,7 +72,8 @@ def _interpolate_to_layers(
 class VerticalRemap:
     """FV3's `Lagrangian_to_Eulerian`, up to the moist physics.
 
-    It conserves each column's mass of air and of every tracer, its momentum and its volume.
+    It conserves each column's mass of air and of every tracer, its momentum and, unless it is
+    hydrostatic, its volume.
     """
 
     def __init__(
@@ -88,7 +95,9 @@ class VerticalRemap:
         if CLOUD_FRACTION in self._tracer_schemes and options.nwat > 0:
             self._tracer_schemes[CLOUD_FRACTION] = _CLOUD_FRACTION_SCHEME
 
-    def __call__(self, state: State, surface_vertical_wind: Array, *, last_step: bool) -> None:
+    def __call__(
+        self, state: State, surface_vertical_wind: Array | None, *, last_step: bool
+    ) -> None:
         """Remap `state`, whose pressure thickness must have one valid halo cell.
 
         `state.temperature` enters as density potential temperature and leaves as density
@@ -100,7 +109,9 @@ class VerticalRemap:
             remap(wind, self._options.kord_mt, Kind.WIND)
         self._remap_cells(state, surface_vertical_wind, last_step)
 
-    def _remap_cells(self, state: State, surface_vertical_wind: Array, last_step: bool) -> None:
+    def _remap_cells(
+        self, state: State, surface_vertical_wind: Array | None, last_step: bool
+    ) -> None:
         space, options = self._space, self._options
         heat_scheme = abs(options.kord_tm)
         remaps_temperature = options.kord_tm < 0
@@ -116,11 +127,14 @@ class VerticalRemap:
             ColumnRemap(log_source, state.log_pressure)(state.temperature, heat_scheme, floor=_COLD)
 
         remap = ColumnRemap(source, target)
-        volume = space.scratch(CELLS)
-        _specific_volume(state.height_thickness, state.pressure_thickness, volume, on=CELLS)
-        remap(volume, heat_scheme)
-        _new_layers(target, volume, state.pressure_thickness, state.height_thickness, on=CELLS)
-        remap(state.vertical_wind, options.kord_wz, bottom_value=surface_vertical_wind)
+        if options.hydrostatic:
+            _new_hydrostatic_layers(target, state.pressure_thickness, on=CELLS)
+        else:
+            volume = space.scratch(CELLS)
+            _specific_volume(state.height_thickness, state.pressure_thickness, volume, on=CELLS)
+            remap(volume, heat_scheme)
+            _new_layers(target, volume, state.pressure_thickness, state.height_thickness, on=CELLS)
+            remap(state.vertical_wind, options.kord_wz, bottom_value=surface_vertical_wind)
         for name, scheme in self._tracer_schemes.items():
             remap(state.tracers[name], scheme, Kind.POSITIVE)
             if options.fill:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from gt4py.cartesian.gtscript import PARALLEL, computation, function, interval
+from gt4py.cartesian.gtscript import __INLINED, PARALLEL, computation, function, interval
 
 from outpace.dsl import CELLS, Array, Field, stencil
 from outpace.fv3core.options import CLOUD_FRACTION, WATER_SPECIES
@@ -10,6 +10,7 @@ from outpace.fv3core.remap.filling import fill_cloud_fraction, fill_precipitatio
 from outpace.util.physical_constants import (
     C_ICE,
     C_LIQUID,
+    CP_DRY,
     CV_DRY,
     CV_VAPOR,
     LATENT_FUSION,
@@ -43,20 +44,26 @@ def _borrow_between_species(
     graupel: Field,
 ) -> None:
     """Gather each phase's deficit in graupel or rain, and pay it from the others in the cell."""
+    from __externals__ import hydrostatic
+
     with computation(PARALLEL), interval(...):
         if min(min(cloud, rain), min(min(ice, snow), graupel)) < 0.0:
             rain_was_negative = rain < 0.0
-            liquid = max(cloud + rain, 0.0)
             frozen = ice + snow
-            solid = max(frozen, 0.0)
-            heat_capacity = (
-                (1.0 - (vapor + liquid + solid)) * CV_DRY
-                + vapor * CV_VAPOR
-                + liquid * C_LIQUID
-                + solid * C_ICE
-            )
-            condensing = (_VAPORIZATION_AT_ZERO + _VAPORIZATION_SLOPE * temperature) / heat_capacity
-            freezing = (_FUSION_AT_ZERO + _FUSION_SLOPE * temperature) / heat_capacity
+            if __INLINED(hydrostatic):
+                condensing = LATENT_VAPORIZATION / CP_DRY
+                freezing = LATENT_FUSION / CP_DRY
+            else:
+                liquid = max(cloud + rain, 0.0)
+                solid = max(frozen, 0.0)
+                capacity = (
+                    (1.0 - (vapor + liquid + solid)) * CV_DRY
+                    + vapor * CV_VAPOR
+                    + liquid * C_LIQUID
+                    + solid * C_ICE
+                )
+                condensing = (_VAPORIZATION_AT_ZERO + _VAPORIZATION_SLOPE * temperature) / capacity
+                freezing = (_FUSION_AT_ZERO + _FUSION_SLOPE * temperature) / capacity
 
             if frozen <= 0.0:
                 ice = 0.0
@@ -114,10 +121,15 @@ def _borrow_between_species(
 
 
 def remove_negative_water(
-    tracers: Mapping[str, Array], temperature: Array, pressure_thickness: Array
+    tracers: Mapping[str, Array],
+    temperature: Array,
+    pressure_thickness: Array,
+    *,
+    hydrostatic: bool = False,
 ) -> None:
     """Fill negative water from other species, with their latent heat, and then from the column."""
-    _borrow_between_species(temperature, *(tracers[name] for name in WATER_SPECIES), on=CELLS)
+    water = (tracers[name] for name in WATER_SPECIES)
+    _borrow_between_species(temperature, *water, on=CELLS, hydrostatic=hydrostatic)
     fill_precipitation(tracers["graupel"], pressure_thickness)
     fill_precipitation(tracers["rainwat"], pressure_thickness)
     fill_vapor(tracers["sphum"], pressure_thickness)

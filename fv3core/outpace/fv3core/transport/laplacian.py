@@ -141,9 +141,11 @@ class Laplacian:
         return cls(grid, CELLS, grid.diffusion_weight, grid.inverse_area, diffusivity, corner_table)
 
     @classmethod
-    def of_corners(cls, grid: Grid, diffusivity: float) -> Self:
+    def of_corners(cls, grid: Grid, diffusivity: float, *, per_area: bool = True) -> Self:
+        """Unless `per_area`, the diffusivity is a fraction of each corner's own area."""
         metrics, corners = grid.metrics, grid.space.decomposition.cube_corners()
-        scale = diffusivity * metrics.inverse_corner_area
+        inverse_area = metrics.inverse_corner_area if per_area else np.ones_like(metrics.area)
+        scale = diffusivity * inverse_area
 
         def corner_table(halo: int) -> Gather:
             links = list(_corner_links(halo))
@@ -154,7 +156,8 @@ class Laplacian:
             grid.space.surface(np.roll(metrics.divergence_weight.y, 1, axis=1)),
             grid.space.surface(np.roll(metrics.divergence_weight.x, 1, axis=2)),
         )
-        return cls(grid, CORNERS, weight, grid.inverse_corner_area, diffusivity, corner_table)
+        divisor = grid.inverse_corner_area if per_area else grid.space.surface(inverse_area)
+        return cls(grid, CORNERS, weight, divisor, diffusivity, corner_table)
 
     def apply(self, q: Array, loss: Array, on: Domain, halo: int = 0) -> None:
         """Write the operator's result on the levels of `on`, `halo` points beyond the patch."""

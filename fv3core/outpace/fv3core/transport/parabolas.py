@@ -97,19 +97,26 @@ def limit_by_slope(low: Field, high: Field, slope: Field) -> tuple[Field, Field]
 
 
 @function
-def limit_by_neighbours(low: Field, high: Field, q: Field) -> tuple[Field, Field]:
-    """Huynh's second constraint, which spares smooth extrema, on a parabola that overshoots."""
+def bound_by_neighbours(low: Field, high: Field, q: Field) -> tuple[Field, Field]:
+    """Huynh's second constraint, which spares smooth extrema."""
     from __externals__ import axis
 
+    linear = 2.0 * (q - q[axis + 1])
+    curved = linear + 1.5 * (q[axis + 2] - q[axis + 1])
+    new_low = min(max(max(linear, curved), 0.0), max(low, min(min(linear, curved), 0.0)))
+    linear = 2.0 * (q - q[axis - 1])
+    curved = linear - 1.5 * (q[axis - 1] - q[axis - 2])
+    new_high = min(max(max(linear, curved), 0.0), max(high, min(min(linear, curved), 0.0)))
+    return new_low, new_high
+
+
+@function
+def limit_by_neighbours(low: Field, high: Field, q: Field) -> tuple[Field, Field]:
+    """That constraint, on a parabola that overshoots."""
     new_low = low
     new_high = high
     if abs(3.0 * (low + high)) > abs(low - high):
-        linear = 2.0 * (q - q[axis + 1])
-        curved = linear + 1.5 * (q[axis + 2] - q[axis + 1])
-        new_low = min(max(max(linear, curved), 0.0), max(low, min(min(linear, curved), 0.0)))
-        linear = 2.0 * (q - q[axis - 1])
-        curved = linear - 1.5 * (q[axis - 1] - q[axis - 2])
-        new_high = min(max(max(linear, curved), 0.0), max(high, min(min(linear, curved), 0.0)))
+        new_low, new_high = bound_by_neighbours(low, high, q)
     return new_low, new_high
 
 

@@ -10,6 +10,7 @@ from gt4py.cartesian.gtscript import __INLINED, PARALLEL, computation, function,
 from outpace.dsl import AXES, CORNERS, Array, Axis, Field, Mask, Surface, across, stencil
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.transport.parabolas import (
+    bound_by_neighbours,
     bounded_face_value,
     cubic_face_value,
     is_resolved,
@@ -60,14 +61,19 @@ def switched_wind(
 def monotone_wind_parabola(
     wind: Field, length: Surface, near_edge: Mask, on_edge: Mask, at_corner: Mask
 ) -> tuple[Field, Field]:
-    """The parabola of scheme 8 or 10; beside a tile's edge, not limited."""
-    from __externals__ import axis, scheme
+    """The parabola of scheme 8 or 10; beside a tile's edge, not limited.
+
+    On a plane, FV3 has one limiter for both.
+    """
+    from __externals__ import axis, on_plane, scheme
 
     slope = limited_slope(wind)
     end = bounded_face_value(wind, slope, length, near_edge, on_edge)
     free_high = end[axis + 1] - wind
     free_low = end - wind
-    if __INLINED(scheme == 8):
+    if __INLINED(on_plane):
+        low, high = bound_by_neighbours(free_low, free_high, wind)
+    elif __INLINED(scheme == 8):
         low, high = limit_by_slope(free_low, free_high, slope)
     else:
         low, high = limit_by_neighbours(free_low, free_high, wind)
@@ -156,5 +162,6 @@ class WindTransport:
             swept_wind=_SWEPT_WINDS[self._scheme],
             scheme=self._scheme,
             clip_edge=False,
+            on_plane=self._scheme >= 8 and not grid.space.decomposition.has_edges,
         )
         return mean

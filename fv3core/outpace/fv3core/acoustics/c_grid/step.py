@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gt4py.cartesian.gtscript import PARALLEL, computation, interval
+from gt4py.cartesian.gtscript import __INLINED, PARALLEL, computation, interval
 
 from outpace.dsl import AXES, CELLS, Array, Field, Pair, Real, Surface, faces, stencil
 from outpace.fv3core.acoustics.c_grid.divergence import CornerDivergence
@@ -12,6 +12,9 @@ from outpace.fv3core.acoustics.operators import net_inflow, upwind
 from outpace.fv3core.grid import Grid
 from outpace.util.corners import inner_corner_fill
 
+_Advected = tuple[Array, Array, Array | None]
+"""Pressure thickness, potential temperature and vertical wind."""
+
 
 class HalfStep(NamedTuple):
     """What the C-grid step gives. The cell fields and swept areas reach one point into the halo."""
@@ -20,7 +23,7 @@ class HalfStep(NamedTuple):
     """(`delpc`)"""
     potential_temperature: Array
     """(`ptc`)"""
-    vertical_wind: Array
+    vertical_wind: Array | None
     """(`wc`)"""
     wind: Pair[Array]
     """The C-grid wind, still without the pressure gradient (`uc`, `vc`)."""
@@ -47,7 +50,7 @@ def _upwind_fluxes(
     high_side_sin: Surface,
     dt: Real,
 ) -> None:
-    from __externals__ import axis
+    from __externals__ import axis, hydrostatic
 
     with computation(PARALLEL), interval(...):
         area = dt * speed * length * (high_side_sin[axis - 1] if speed > 0.0 else low_side_sin)
@@ -55,7 +58,8 @@ def _upwind_fluxes(
         swept_area = area
         mass_flux = mass
         heat_flux = mass * upwind(potential_temperature, area)
-        momentum_flux = mass * upwind(vertical_wind, area)
+        if __INLINED(not hydrostatic):
+            momentum_flux = mass * upwind(vertical_wind, area)
 
 
 @stencil
@@ -74,14 +78,17 @@ def _apply_fluxes(
     new_vertical_wind: Field,
     inverse_area: Surface,
 ) -> None:
+    from __externals__ import hydrostatic
+
     with computation(PARALLEL), interval(...):
         mass = thickness + net_inflow(x_mass, y_mass) * inverse_area
         heat = potential_temperature * thickness + net_inflow(x_heat, y_heat) * inverse_area
-        momentum = vertical_wind * thickness + net_inflow(x_momentum, y_momentum) * inverse_area
         per_mass = 1.0 / mass
         new_thickness = mass
         new_potential_temperature = heat * per_mass
-        new_vertical_wind = momentum * per_mass
+        if __INLINED(not hydrostatic):
+            momentum = vertical_wind * thickness + net_inflow(x_momentum, y_momentum) * inverse_area
+            new_vertical_wind = momentum * per_mass
 
 
 class CGridStep:
@@ -89,22 +96,26 @@ class CGridStep:
 
     Args:
         with_divergence: also diagnose the divergence, which high-order damping needs.
+        hydrostatic: there is no vertical wind.
     """
 
-    def __init__(self, grid: Grid, *, with_divergence: bool) -> None:
+    def __init__(self, grid: Grid, *, with_divergence: bool, hydrostatic: bool = False) -> None:
         self._grid = grid
+        self._hydrostatic = hydrostatic
         self._interpolate = WindInterpolation(grid)
         self._divergence = CornerDivergence(grid) if with_divergence else None
         self._momentum = Momentum(grid)
-        decomposition = grid.space.decomposition
-        self._corner_fill = Pair(*(inner_corner_fill(decomposition, n, fields=3) for n in (0, 1)))
+        decomposition, fields = grid.space.decomposition, 2 if hydrostatic else 3
+        self._corner_fill = Pair(
+            *(inner_corner_fill(decomposition, n, fields=fields) for n in (0, 1))
+        )
 
     def __call__(
         self,
         wind: Pair[Array],
         pressure_thickness: Array,
         potential_temperature: Array,
-        vertical_wind: Array,
+        vertical_wind: Array | None,
         dt: float,
     ) -> HalfStep:
         """All inputs need their halos. Only the blocks beyond cube corners are overwritten."""
@@ -117,14 +128,14 @@ class CGridStep:
         return HalfStep(thickness, theta, w, winds.covariant, swept_area, winds.cell, divergence)
 
     def _advect(
-        self, fields: tuple[Array, Array, Array], speed: Pair[Array], dt: float
-    ) -> tuple[list[Array], Pair[Array]]:
+        self, fields: _Advected, speed: Pair[Array], dt: float
+    ) -> tuple[_Advected, Pair[Array]]:
         grid, space = self._grid, self._grid.space
         swept_area, mass, heat, momentum = (
             Pair(*(space.scratch(faces(axis)) for axis in AXES)) for _ in range(4)
         )
         for axis in AXES:
-            space.gather(self._corner_fill[axis], *fields)
+            space.gather(self._corner_fill[axis], *(q for q in fields if q is not None))
             _upwind_fluxes(
                 speed[axis],
                 *fields,
@@ -138,9 +149,18 @@ class CGridStep:
                 dt,
                 on=faces(axis).grow(1),
                 axis=axis,
+                hydrostatic=self._hydrostatic,
             )
-        advected = [space.scratch(CELLS) for _ in fields]
+        new_wind = None if self._hydrostatic else space.scratch(CELLS)
+        advected = space.scratch(CELLS), space.scratch(CELLS), new_wind
         _apply_fluxes(
-            *fields, *mass, *heat, *momentum, *advected, grid.inverse_area, on=CELLS.grow(1)
+            *fields,
+            *mass,
+            *heat,
+            *momentum,
+            *advected,
+            grid.inverse_area,
+            on=CELLS.grow(1),
+            hydrostatic=self._hydrostatic,
         )
         return advected, swept_area

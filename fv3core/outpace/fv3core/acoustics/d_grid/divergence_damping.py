@@ -23,6 +23,7 @@ from outpace.dsl import (
     stencil,
 )
 from outpace.fv3core.acoustics.corner_interpolation import CellToCorner
+from outpace.fv3core.acoustics.d_grid.deformation import plane_deformation
 from outpace.fv3core.acoustics.d_grid.sponge import MAX_SECOND_ORDER, NEGLIGIBLE, LayerDamping
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import DynamicsOptions
@@ -62,6 +63,7 @@ def second_order_strength(deformation: Field, floor: Profile, smagorinsky: Real)
 def second_order_potential(
     x_flux: Field,
     y_flux: Field,
+    kept_divergence: Field,
     potential: Field,
     inverse_area: Surface,
     on_x_edge: Mask,
@@ -72,31 +74,35 @@ def second_order_potential(
     min_area: Real,
 ) -> None:
     """A cube corner has three sides: there the outer y flux repeats the outer x flux."""
+    from __externals__ import keep
+
     with computation(PARALLEL), interval(...):
         from_south = 0.0 if on_x_edge and on_south else y_flux[0, -1, 0]
         to_north = 0.0 if on_x_edge and on_north else y_flux
         divergence = inverse_area * (from_south - to_north + x_flux[-1, 0, 0] - x_flux)
         strength = second_order_strength(abs(divergence), floor, smagorinsky)
         potential = min_area * strength * divergence
+        if __INLINED(keep):
+            kept_divergence = divergence
 
 
 @stencil
 def high_order_potential(
     divergence: Field,
     filtered: Field,
-    vorticity: Field,
+    tension: Field,
+    shear: Field,
     potential: Field,
     floor: Profile,
     smagorinsky: Real,
     min_area: Real,
     diffusivity: Real,
 ) -> None:
-    """Divergence and vorticity together stand in for the deformation of Smagorinsky (1963)."""
     from __externals__ import flow_dependent
 
     with computation(PARALLEL), interval(...):
         if __INLINED(flow_dependent):
-            deformation = sqrt(divergence * divergence + vorticity * vorticity)
+            deformation = sqrt(tension * tension + shear * shear)
             strength = second_order_strength(deformation, floor, smagorinsky)
         else:
             strength = floor
@@ -106,7 +112,9 @@ def high_order_potential(
 class DivergenceDamping:
     """Second-order damping that grows with the deformation, plus damping of order 2 (nord + 1).
 
-    Layers of order 0 (the sponge, or all if `nord` is 0) have only the first.
+    Layers of order 0 (the sponge, or all if `nord` is 0) have only the first. On the sphere,
+    divergence and vorticity stand in for the deformation of Smagorinsky (1963). On a stretched
+    grid, each Laplacian of the second is scaled by the local cell's area, not by the smallest.
     """
 
     def __init__(
@@ -118,8 +126,13 @@ class DivergenceDamping:
         self._smagorinsky = options.dddmp
         self._second_order_layers = sum(layer.divergence_order == 0 for layer in layers)
         self._floor = space.profile([layer.divergence_floor for layer in layers])
-        self._diffusivity = options.d4_bg * grid.min_corner_area
-        self._laplacian = Laplacian.of_corners(grid, self._diffusivity)
+        self._keeps_divergence = options.damps_external_mode
+        if abs(grid.metrics.stretch_factor - 1.0) > NEGLIGIBLE:
+            self._diffusivity = options.d4_bg * grid.min_area
+            self._laplacian = Laplacian.of_corners(grid, options.d4_bg, per_area=False)
+        else:
+            self._diffusivity = options.d4_bg * grid.min_corner_area
+            self._laplacian = Laplacian.of_corners(grid, self._diffusivity)
         self._to_corners = CellToCorner(grid) if options.dddmp >= NEGLIGIBLE else None
         self._on_edge = Pair(*(space.edge_mask(axis, low=(0,), high=(0,)) for axis in AXES))
         self._on_south = space.edge_mask(AXES[1], low=(0,), high=())
@@ -138,13 +151,14 @@ class DivergenceDamping:
         space, split = self._grid.space, self._second_order_layers
         potential = space.scratch(CORNERS)
         if split > 0:
-            self._second_order(
-                wind, c_grid_wind, cell_wind, potential, dt, CORNERS.levels(0, split)
-            )
+            kept = divergence if self._keeps_divergence else None
+            on = CORNERS.levels(0, split)
+            self._second_order(wind, c_grid_wind, cell_wind, kept, potential, dt, on)
         if split < space.nz:
             if divergence is None:
                 raise ValueError(f"nord = {self._order} needs the divergence of the C-grid step")
-            self._high_order(divergence, vorticity, potential, dt, CORNERS.levels(split, space.nz))
+            on = CORNERS.levels(split, space.nz)
+            self._high_order(wind, divergence, vorticity, potential, dt, on)
         return potential
 
     def _second_order(
@@ -152,6 +166,7 @@ class DivergenceDamping:
         wind: Pair[Array],
         c_grid_wind: Pair[Array],
         cell_wind: Pair[Array],
+        kept_divergence: Array | None,
         potential: Array,
         dt: float,
         on: Domain,
@@ -176,6 +191,7 @@ class DivergenceDamping:
             )
         second_order_potential(
             *flux,
+            kept_divergence,
             potential,
             grid.inverse_corner_area,
             self._on_edge.x,
@@ -185,15 +201,30 @@ class DivergenceDamping:
             self._smagorinsky * abs(dt),
             grid.min_corner_area,
             on=on,
+            keep=kept_divergence is not None,
         )
 
     def _high_order(
-        self, divergence: Array, vorticity: Array, potential: Array, dt: float, on: Domain
+        self,
+        wind: Pair[Array],
+        divergence: Array,
+        vorticity: Array,
+        potential: Array,
+        dt: float,
+        on: Domain,
     ) -> None:
+        filtered = self._laplacian.power(divergence, self._order, on)
+        tension = shear = None
+        if self._to_corners is not None:
+            tension, shear = divergence, vorticity
+            if not self._grid.space.decomposition.has_edges:
+                tension, shear = plane_deformation(self._grid, wind, on)
+            shear = self._to_corners(shear, on=on)
         high_order_potential(
             divergence,
-            self._laplacian.power(divergence, self._order, on),
-            None if self._to_corners is None else self._to_corners(vorticity, on=on),
+            filtered,
+            tension,
+            shear,
             potential,
             self._floor,
             self._smagorinsky * abs(dt),

@@ -101,7 +101,7 @@ class ScalarStep:
         flow: Flow,
         thickness: Array,
         potential_temperature: Array,
-        vertical_wind: Array,
+        vertical_wind: Array | None,
         condensate: Array | None,
         mass_flux_sum: Pair[Array],
         dt: float,
@@ -126,18 +126,21 @@ class ScalarStep:
                 advance_carried(q, *flux, thickness, new_thickness, inverse_area, on=CELLS)
 
         heat = space.scratch(CELLS)
-        advance_vertical_wind(
-            vertical_wind,
-            *self._wind_transport(vertical_wind, *flow, mass_flux),
-            self._wind_diffusion.loss(vertical_wind),
-            thickness,
-            new_thickness,
-            heat,
-            inverse_area,
-            self._production,
-            abs(dt),
-            self._never_cool,
-            on=CELLS,
-        )
+        if vertical_wind is None:
+            space.fill(heat, 0.0, on=CELLS)
+        else:
+            advance_vertical_wind(
+                vertical_wind,
+                *self._wind_transport(vertical_wind, *flow, mass_flux),
+                self._wind_diffusion.loss(vertical_wind),
+                thickness,
+                new_thickness,
+                heat,
+                inverse_area,
+                self._production,
+                abs(dt),
+                self._never_cool,
+                on=CELLS,
+            )
         space.copy(new_thickness, thickness, on=CELLS)
         return heat

@@ -34,7 +34,7 @@ class DGridStep:
         *,
         thickness: Array,
         potential_temperature: Array,
-        vertical_wind: Array,
+        vertical_wind: Array | None,
         condensate: Array | None,
         wind: Pair[Array],
         c_grid_wind: Pair[Array],
@@ -50,13 +50,14 @@ class DGridStep:
         Args:
             thickness: of each layer, in Pa (`delp`). Needs three halo cells, as do the next five.
             potential_temperature: (`pt`).
-            vertical_wind: in m/s (`w`).
+            vertical_wind: in m/s (`w`); None if hydrostatic.
             condensate: per unit mass (`q_con`); None without `use_cond`.
             wind: on the D grid, in m/s (`u`, `v`). It leaves multiplied by the length of its face,
                 which the pressure gradient divides out again.
             c_grid_wind: at the half step (`uc`, `vc`).
             cell_wind: contravariant, at cell centres, with one halo cell (`ua`, `va`).
             divergence: at corners, with `nord` halo points (`divg_d`); None if `nord` is 0.
+                With `damps_external_mode` it is needed, and leaves as the damping saw it.
             mass_flux_sum: gains this step's mass fluxes, in Pa m2 (`mfx`, `mfy`).
             courant_sum: gains this step's Courant numbers (`cx`, `cy`).
             heat_source: gains the dissipated energy, if it is given and `d_con` is on.
