@@ -56,6 +56,7 @@ class Picture(StrEnum):
 
     map = "map"
     zonal = "zonal"
+    section = "section"
     series = "series"
 
 
@@ -194,12 +195,19 @@ def plot(
         float | None,
         typer.Option(help="A layer's number, or hPa on pressure levels; by default the lowest."),
     ] = None,
+    region: Annotated[
+        str | None,
+        typer.Option(
+            metavar="WEST,EAST,SOUTH,NORTH",
+            help="In degrees, or km on a plane; by default all, or a stretched grid's fine tile.",
+        ),
+    ] = None,
 ) -> None:
-    """Draw a map, a zonal mean or a time series."""
+    """Draw a map, a zonal mean, a section or a time series."""
     with _reporting():
         from outpace.driver.plot import draw
 
-        draw(output.expanduser(), variable, kind.value, to.expanduser(), time, level)
+        draw(output.expanduser(), variable, kind.value, to.expanduser(), time, level, region)
         logging.getLogger(__name__).info("wrote %s", to)
 
 

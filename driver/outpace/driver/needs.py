@@ -1,6 +1,5 @@
-"""What a run needs, judged from its configuration alone: memory, short steps, and a length."""
+"""What a run needs, judged from its configuration alone: memory, a start and a length."""
 
-import math
 import os
 import socket
 from pathlib import Path
@@ -20,10 +19,6 @@ _FIELDS = 33  # 3D arrays beside the tracers: the state, and the scratch of a st
 _METRIC_PLANES = 300  # 2D float64 arrays: the grid's terms, and the work of making them
 _PADDING = 7
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-
-#: The acoustic step over the side of a cell, in s/m. On the sphere it is a tenth below the longest
-#: that the wave survives at C12.
-_STABLE_ON_THE_SPHERE, _STABLE_ON_THE_PLANE = 1.62e-3, 2.05e-3
 
 
 def patch_layout(config: Config, processes: int) -> tuple[int, int]:
@@ -93,22 +88,6 @@ def require_memory_of_job(config: Config, comm: Any) -> None:
 def gigabytes(count: float) -> str:
     """A number of bytes, for people."""
     return f"{count / 1e9:,.{1 if count < 1e11 else 0}f} GB"
-
-
-def instability(config: Config) -> str | None:
-    """Why the time steps are likely to be too long for the grid, if they are."""
-    options = config.with_acoustic_steps().dycore_config
-    remap_step = config.dt_atmos / options.k_split
-    per_metre = _STABLE_ON_THE_PLANE if config.is_plane else _STABLE_ON_THE_SPHERE
-    longest = per_metre * config.grid_config.config.sound_path(config.nx_tile)
-    safe = math.ceil(round(remap_step / longest, 9))
-    if options.n_split >= safe:
-        return None
-    return (
-        f"the acoustic step, dt_atmos / (k_split x n_split) = {remap_step / options.n_split:.4g} "
-        f"s, may be unstable: {config.grid_name} needs about {longest:.4g} s or less, which "
-        f"n_split={safe} gives"
-    )
 
 
 def require_initial_state(config: Config) -> None:

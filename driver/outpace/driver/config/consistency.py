@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from outpace.driver import inputs, needs
+from outpace.driver import inputs
 from outpace.driver.config.backend import complete_backend
+from outpace.driver.config.cautions import cautions
 from outpace.driver.config.draft import Draft, Key
 from outpace.driver.config.grid import OWN_KEYS, PLANE, SPHERE, GridDetails
 from outpace.driver.config.outputs import check_outputs, check_variables
@@ -50,9 +51,8 @@ def complete(config: Config, draft: Draft, *, whole_steps: bool) -> Config:
     check_outputs(config, draft)
     _check_ranks(config, draft)
     if not draft.problems:
-        for notice in (needs.instability(config), _idle_fixer(config)):
-            if notice:
-                draft.notice(notice)
+        for notice in cautions(config):
+            draft.notice(notice)
     return config
 
 
@@ -67,8 +67,6 @@ def _check_grid(config: Config, draft: Draft) -> None:
             draft.refuse(("ny_tile",), f"needs grid_type {PLANE}: a cube's tiles are square")
         if details.stretch is None and details.stretch_factor != 1.0:
             draft.refuse((*block, "stretch_factor"), "needs do_schmidt")
-        elif details.stretch is None and details.lat_target != GridDetails().lat_target:
-            draft.notice("the target has no effect at stretch_factor 1, unless do_schmidt is true")
 
     kind = config.initialization.type
     if kind in CASES and CASES[kind].on_plane != config.is_plane:
@@ -79,15 +77,6 @@ def _check_grid(config: Config, draft: Draft) -> None:
     if config.is_plane and config.dycore_config.do_held_suarez:
         reason = "relaxes towards a temperature that depends on latitude, so needs the sphere"
         draft.refuse(("dycore_config", "do_held_suarez"), reason)
-
-
-def _idle_fixer(config: Config) -> str | None:
-    dynamics = config.dycore_config
-    if dynamics.consv_te == 0.0 or dynamics.fixes_energy:
-        return None
-    if dynamics.model_copy(update={"use_cond": True}).fixes_energy:
-        return "consv_te has no effect on adiabatic non-hydrostatic air unless use_cond is true"
-    return "consv_te has no effect within 0.001 of zero"
 
 
 @contextmanager

@@ -12,6 +12,9 @@ from outpace.driver.text import scalar
 
 _SECONDS_PER_METRE = 4.32e-3
 
+#: The damping on a plane of square cells. The sphere's `d4_bg` is unstable there.
+_PLANE_DAMPING = {"d4_bg": 0.12, "vtdm4": 0.06, "d2_bg_k1": 0.2, "d2_bg_k2": 0.1}
+
 #: The time steps to choose from: fractions of a second, and what divides an hour.
 _STEPS = (*(2.0**-n for n in range(8, 0, -1)), *(s for s in range(1, 1801) if 3600 % s == 0))
 
@@ -27,8 +30,14 @@ def fill_defaults(draft: Draft) -> None:
         if "dx_const" in grid and "dy_const" not in grid:
             origin = draft.place(("grid_config", "config", "dx_const"))
             draft.set(("grid_config", "config", "dy_const"), grid["dx_const"], origin)
+    details = GridDetails()
+    with contextlib.suppress(ValidationError):  # reported with the other faults
+        details = GridDetails.model_validate(grid)
+    if details.is_plane:
+        for name, value in _PLANE_DAMPING.items():
+            draft.block("dycore_config").setdefault(name, round(value / details.elongation, 6))
     if values.get("dt_atmos") is None:
-        values["dt_atmos"] = _time_step(scalar(values.get("nx_tile")), grid)
+        values["dt_atmos"] = _time_step(scalar(values.get("nx_tile")), details)
     draft.block("initialization", "config")
     draft.block("diagnostics_config")
     draft.block("comm_config", "config")
@@ -46,11 +55,8 @@ def _fill_dynamics(options: dict[str, Any]) -> None:
     options.setdefault("do_inline_mp", is_moist and not is_on("adiabatic"))
 
 
-def _time_step(nx_tile: Any, grid: dict[str, Any]) -> float:
+def _time_step(nx_tile: Any, details: GridDetails) -> float:
     """1800 s up to C24, 900 s at C48, 450 s at C96, and 8 s for cells of 2 km."""
-    details = GridDetails()
-    with contextlib.suppress(ValidationError):  # reported with the other faults
-        details = GridDetails.model_validate(grid)
     is_size = isinstance(nx_tile, int | float) and nx_tile >= 1
     side = min(details.finest_cells(int(min(nx_tile, 1.0e5)) if is_size else 1))
     longest = round(_SECONDS_PER_METRE * side, 9)

@@ -76,6 +76,12 @@ class GridDetails(Block):
         side = _QUARTER_OF_THE_EQUATOR / (nx_tile * self.stretch_factor)
         return side, side
 
+    @property
+    def elongation(self) -> float:
+        """How much harder damping hits the shortest wave than on square cells of the same area."""
+        ratio = self.dx_const / self.dy_const
+        return 0.5 * (ratio + 1.0 / ratio)
+
     def sound_path(self, nx_tile: int) -> float:
         """The length that limits a time step, in m: the side of a cell, if that is square."""
         dx, dy = self.finest_cells(nx_tile)

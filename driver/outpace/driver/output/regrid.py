@@ -9,6 +9,10 @@ from scipy.spatial import ConvexHull, KDTree
 _CANDIDATES = 8
 _BATCH = 50_000
 
+#: West, east, south and north, in degrees.
+Window = tuple[float, float, float, float]
+_GLOBE = (0.0, 360.0, -90.0, 90.0)
+
 
 def unit_vectors(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
     """The points at these degrees, along a new last axis."""
@@ -16,10 +20,16 @@ def unit_vectors(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
     return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], -1)
 
 
-def lat_lon_edges(spacing: float) -> tuple[np.ndarray, np.ndarray]:
-    """The edges of the cells, in degrees north and in degrees east."""
-    rows = round(180.0 / spacing)
-    return np.linspace(-90.0, 90.0, rows + 1), np.linspace(0.0, 360.0, 2 * rows + 1)
+def lat_lon_edges(
+    spacing: float, window: Window = _GLOBE, parts: int = 1
+) -> tuple[np.ndarray, np.ndarray]:
+    """The edges in degrees north and in degrees east, with each cell cut into `parts` each way."""
+    west, east, south, north = window
+    lat, lon = (
+        np.linspace(low, high, max(2, round((high - low) / spacing)) * parts + 1)
+        for low, high in ((south, north), (west, east))
+    )
+    return lat, lon
 
 
 def midpoints(edges: np.ndarray) -> np.ndarray:
@@ -44,13 +54,16 @@ class Regridder:
     Args:
         lon, lat: the cell centres in degrees, with the axes (tile, y, x).
         spacing: of the lat-lon grid, in degrees.
+        window: the part of the sphere that it covers.
     """
 
-    def __init__(self, lon: np.ndarray, lat: np.ndarray, spacing: float) -> None:
-        self.lat, self.lon = map(midpoints, lat_lon_edges(spacing))
+    def __init__(
+        self, lon: np.ndarray, lat: np.ndarray, spacing: float, window: Window = _GLOBE
+    ) -> None:
+        self.lat, self.lon = map(midpoints, lat_lon_edges(spacing, window))
         self.shape = len(self.lat), len(self.lon)
         fine = math.ceil(1.5 * spacing / resolved_degrees(lon, lat))  # points along a lat-lon cell
-        point_lat, point_lon = map(midpoints, lat_lon_edges(spacing / fine))
+        point_lat, point_lon = map(midpoints, lat_lon_edges(spacing, window, fine))
         points = unit_vectors(*np.meshgrid(point_lon, point_lat)).reshape(-1, 3)
         cells, weights = _triangles(unit_vectors(lon, lat).reshape(-1, 3), points)
 

@@ -12,8 +12,6 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import BoundaryNorm, Colormap, ListedColormap
 from matplotlib.ticker import MaxNLocator
 
-from outpace.driver.plot.stored import vertical_of
-
 PRESSURES = ("ps", "sea_level_pressure")
 _RAIN_LEVELS = np.array([0.2, 0.5, 1, 2, 5, 10, 20, 50, 100])
 
@@ -66,7 +64,9 @@ def shading_of(frames: Sequence[xr.DataArray], *, is_map: bool) -> Shading:
     name, units = str(frames[0].name), frames[0].attrs["units"]
     if is_map and (units == "mm/day" or name.startswith("accumulated_")):
         blues = colormaps["YlGnBu"](np.linspace(0.1, 1.0, len(_RAIN_LEVELS)))
-        return Shading(_RAIN_LEVELS, ListedColormap(blues), "max")
+        heaviest = max(float(frame.fillna(0.0).max()) for frame in frames)
+        decades = np.floor(np.log10(max(heaviest / _RAIN_LEVELS[-2], 1.0)))
+        return Shading(_RAIN_LEVELS * 10.0**decades, ListedColormap(blues), "max")
     values = np.concatenate([frame.values[np.isfinite(frame.values)] for frame in frames])
     low, high = (values.min(), values.max()) if values.size else (0.0, 0.0)
     margin = 1.0e-5 * max(abs(low), abs(high)) or 0.01
@@ -92,47 +92,20 @@ def _contours(panel: Axes, x: Any, y: Any, values: np.ndarray, shading: Shading)
     panel.contourf(x, y, np.ma.masked_invalid(values), shading.levels, **style)
 
 
-def _wrapped(field: xr.DataArray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Longitudes, latitudes and values that reach every edge of the map."""
-    lon, lat = field["lon"].values, field["lat"].values
-    values = np.pad(np.pad(field.values, ((0, 0), (1, 1)), "wrap"), ((1, 1), (0, 0)), "edge")
-    return np.r_[lon[-1] - 360.0, lon, lon[0] + 360.0], np.r_[-90.0, lat, 90.0], values
-
-
 def draw_map(panel: Axes, field: xr.DataArray, shading: Shading) -> None:
-    """Shade a field with the dimensions (lat, lon)."""
-    _contours(panel, *_wrapped(field), shading)
+    """Shade a field with the dimensions (y, x)."""
+    _contours(panel, field["x"], field["y"], field.values, shading)
 
 
 def draw_isolines(panel: Axes, field: xr.DataArray, shading: Shading) -> None:
     """Trace the levels of `shading` on a map."""
-    panel.contour(*_wrapped(field), shading.levels, colors="0.2", linewidths=0.4)
+    panel.contour(field["x"], field["y"], field, shading.levels, colors="0.2", linewidths=0.4)
 
 
-def frame_map(panel: Axes, south: int) -> None:
-    """Set up a map that starts at the latitude `south`."""
-    panel.set(xlim=(0, 360), ylim=(south, 90), aspect="equal")
-    panel.set_xticks(range(0, 361, 60), ["0°", "60°E", "120°E", "180°", "120°W", "60°W", "0°"])
-    panel.set_yticks(*_latitude_ticks(south))
-    panel.grid(color="0.5", linewidth=0.3, linestyle=":")
-
-
-def draw_section(panel: Axes, mean: xr.DataArray, shading: Shading) -> None:
-    """Shade a zonal mean with the dimensions (vertical, lat)."""
-    vertical = str(vertical_of(mean))
-    height = mean["reference_pressure" if "reference_pressure" in mean.coords else vertical]
-    _contours(panel, mean["lat"], height, mean.values, shading)
+def draw_section(panel: Axes, field: xr.DataArray, shading: Shading) -> None:
+    """Shade a field with the dimensions (vertical, y) or (vertical, x)."""
+    vertical, along = map(str, field.dims)
+    height = field["reference_pressure" if "reference_pressure" in field.coords else vertical]
+    _contours(panel, field[along], height, field.values, shading)
     label = "pressure (hPa)" if height.attrs.get("units") == "hPa" else vertical
     panel.set(ylim=(height.max(), height.min()), ylabel=label)
-
-
-def frame_latitudes(panel: Axes) -> None:
-    """Set up an axis from pole to pole."""
-    panel.set_xlim(-90, 90)
-    panel.set_xticks(*_latitude_ticks(-90))
-    panel.grid(color="0.5", linewidth=0.3, linestyle=":")
-
-
-def _latitude_ticks(south: int) -> tuple[range, list[str]]:
-    ticks = range(south, 91, 30)
-    return ticks, [f"{abs(t)}°{'N' if t > 0 else 'S' if t < 0 else ''}" for t in ticks]

@@ -1,7 +1,8 @@
-"""Maps, zonal means and time series, still or animated."""
+"""Maps, zonal means, sections and time series, still or animated."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -12,6 +13,7 @@ from PIL import Image
 
 from outpace.driver.errors import InputError, suggestion, writing
 from outpace.driver.plot import panels
+from outpace.driver.plot.regions import GLOBE, Region
 from outpace.driver.plot.stored import Stored, open_outputs, vertical_of
 
 _PRECIPITATION = ("precipitation_rate", "accumulated_precipitation")
@@ -23,15 +25,48 @@ _FRAME_MILLISECONDS, _LAST_FRAME_MILLISECONDS = 200, 1500
 Animation = tuple[Figure, Callable[[int], None]]
 
 
+class _View(NamedTuple):
+    """What a picture shows of some output."""
+
+    stored: Stored
+    region: Region
+    times: Sequence[int]
+    level: float | None
+
+    def layer(self, name: str, time: int) -> xr.DataArray:
+        """With the dimensions (y, x)."""
+        field = _on_level(_read(self.stored, name, time), self.level)
+        return self.stored.on_map(field, self.region)
+
+    def volume(self, name: str, time: int) -> xr.DataArray:
+        """With its vertical dimension too, unless it has just one level or one is chosen."""
+        field = _read(self.stored, name, time)
+        vertical = vertical_of(field)
+        if self.level is not None or vertical is None or field.sizes[vertical] == 1:
+            field = _on_level(field, self.level)
+        return self.stored.on_map(field, self.region)
+
+    def title(self, frame: int) -> str:
+        return f"{self.stored.title}, {self.stored.times[self.times[frame]]}"
+
+
 def draw(
-    output: Path, name: str | None, kind: str, picture: Path, time: int, level: float | None
+    output: Path,
+    name: str | None,
+    kind: str,
+    picture: Path,
+    time: int,
+    level: float | None,
+    region: str | None,
 ) -> None:
-    """Draw a `map`, a `zonal` mean or a `series` of the output at `output`, into `picture`."""
+    """Draw a `map`, a `zonal` mean, a `section` or a `series` of `output`, into `picture`."""
     suffix = picture.suffix.lower()
     if suffix not in _FORMATS:
         raise InputError(f"--to {picture}: should end in one of {', '.join(_FORMATS)}")
     if suffix == ".gif" and kind == "series":
         raise InputError(f"--to {picture}: a time series has nothing to animate; use .png")
+    if region is not None and kind == "series":
+        raise InputError(f"--region {region}: a time series is of the whole grid")
     stored, names = _choose(output, name)
     count = len(stored.times)
     if not -count <= time < count:
@@ -40,7 +75,12 @@ def draw(
     if kind == "series":
         figure = _series(stored, names, level)
     else:
-        figure, show = (_maps if kind == "map" else _zonal_means)(stored, names, times, level)
+        usual = stored.whole if kind == "zonal" else stored.focus
+        view = _View(stored, usual if region is None else stored.whole.part(region), times, level)
+        if kind == "map":
+            figure, show = _maps(view, names, may_crop=region is None and usual == GLOBE)
+        else:
+            figure, show = _profiles(view, names, _zonal_means if kind == "zonal" else _sections)
         show(0)
     with writing(picture):
         picture.parent.mkdir(parents=True, exist_ok=True)
@@ -104,70 +144,80 @@ def _clear(panel: Axes) -> None:
         artist.remove()
 
 
-def _maps(stored: Stored, names: list[str], times: Sequence[int], level: float | None) -> Animation:
+def _maps(view: _View, names: list[str], *, may_crop: bool) -> Animation:
     """With pressure first, every map has its isobars."""
-    frames = [
-        [stored.on_lat_lon(_on_level(_read(stored, name, time), level)) for time in times]
-        for name in names
-    ]
+    frames = [[view.layer(name, time) for time in view.times] for name in names]
     shadings = [panels.shading_of(fields, is_map=True) for fields in frames]
-    south = _southern_limit(frames[0][-1]) if len(names) > 1 else -90
-    figure, axes = _panels((13, 0.6 + len(names) * (0.65 + (90 - south) / 32)), len(names))
+    region = view.region
+    if may_crop and len(names) > 1 and _is_quiet_in_the_south(frames[0][-1]):
+        region = region._replace(south=0.0)
+    width = min(11.25, 6.0 / region.aspect)
+    size = max(width + 1.75, 6.5), 0.6 + len(names) * (0.65 + width * region.aspect)
+    figure, axes = _panels(size, len(names))
     for panel, fields, shading in zip(axes, frames, shadings, strict=True):
         shading.add_colorbar(panel, fields[0].units)
         isobars = ", with isobars" if panel is not axes[0] else ""
         panel.set_title(fields[0].title + isobars, loc="left")
 
     def show(frame: int) -> None:
-        figure.suptitle(f"{stored.title}, {stored.times[times[frame]]}", fontsize=14)
+        figure.suptitle(view.title(frame), fontsize=14)
         for panel, fields, shading in zip(axes, frames, shadings, strict=True):
             _clear(panel)
             panels.draw_map(panel, fields[frame], shading)
             if names[0] in panels.PRESSURES:
                 panels.draw_isolines(panel, frames[0][frame], shadings[0])
-            panels.frame_map(panel, south)
+            region.frame_map(panel)
 
     return figure, show
 
 
-def _southern_limit(pressure: xr.DataArray) -> int:
-    """Leave out the southern hemisphere if next to nothing happens there."""
-    south, north = (pressure.where(sign * pressure.lat > 0).std("lon").max() for sign in (-1, 1))
-    return 0 if south < 0.25 * north else -90
+def _is_quiet_in_the_south(pressure: xr.DataArray) -> bool:
+    south, north = (pressure.where(sign * pressure.y > 0).std("x").max() for sign in (-1, 1))
+    return bool(south < 0.25 * north)
 
 
-def _zonal_means(
-    stored: Stored, names: list[str], times: Sequence[int], level: float | None
+def _zonal_means(view: _View, name: str) -> list[xr.DataArray]:
+    kind = "mean along x" if view.region.is_plane else "zonal mean"
+    fields = (view.region.inside(view.volume(name, time)) for time in view.times)
+    return [f.mean("x", keep_attrs=True).assign_attrs(title=f"{f.title}, {kind}") for f in fields]
+
+
+def _sections(view: _View, name: str) -> list[xr.DataArray]:
+    """From west to east, through the point that in the end lies furthest from its level's mean."""
+    last = view.volume(name, view.times[-1])
+    departure = abs(last - last.mean(("y", "x"))).fillna(0.0)
+    row = np.unravel_index(departure.values.argmax(), departure.shape)[-2]
+    place = view.region.position("y", last["y"].values[row])
+    fields = (view.volume(name, time).isel(y=row).copy() for time in view.times)
+    return [field.assign_attrs(title=f"{field.title}, along {place}") for field in fields]
+
+
+def _profiles(
+    view: _View, names: list[str], reduce: Callable[[_View, str], list[xr.DataArray]]
 ) -> Animation:
-    """A section of latitude and height, or a curve for one level."""
-
-    def mean(name: str, time: int) -> xr.DataArray:
-        field = _read(stored, name, time)
-        vertical = vertical_of(field)
-        if level is not None or vertical is None or field.sizes[vertical] == 1:
-            field = _on_level(field, level)
-        return stored.on_lat_lon(field).mean("lon", keep_attrs=True)
-
-    frames = [[mean(name, time) for time in times] for name in names]
-    shadings = [panels.shading_of(means, is_map=False) for means in frames]
+    """Fields reduced to one horizontal axis: shaded against height, or a curve for one level."""
+    frames = [reduce(view, name) for name in names]
+    shadings = [panels.shading_of(fields, is_map=False) for fields in frames]
     figure, axes = _panels((9, 2.2 + 2.8 * len(names)), len(names))
-    for panel, means, shading in zip(axes, frames, shadings, strict=True):
-        panel.set_title(f"{means[0].title}, zonal mean", loc="left")
-        if means[0].ndim == 2:
-            shading.add_colorbar(panel, means[0].units)
+    for panel, fields, shading in zip(axes, frames, shadings, strict=True):
+        panel.set_title(fields[0].title, loc="left")
+        if fields[0].ndim == 2:
+            shading.add_colorbar(panel, fields[0].units)
         else:
-            panel.set(ylim=shading.levels[[0, -1]], ylabel=means[0].units)
+            panel.set(ylim=shading.levels[[0, -1]], ylabel=fields[0].units)
             panel.ticklabel_format(axis="y", useOffset=False)
 
     def show(frame: int) -> None:
-        figure.suptitle(f"{stored.title}, {stored.times[times[frame]]}", fontsize=14)
-        for panel, means, shading in zip(axes, frames, shadings, strict=True):
+        figure.suptitle(view.title(frame), fontsize=14)
+        for panel, fields, shading in zip(axes, frames, shadings, strict=True):
             _clear(panel)
-            if means[frame].ndim == 2:
-                panels.draw_section(panel, means[frame], shading)
+            field = fields[frame]
+            along = str(field.dims[-1])
+            if field.ndim == 2:
+                panels.draw_section(panel, field, shading)
             else:
-                panel.plot(means[frame]["lat"], means[frame], color="C0")
-            panels.frame_latitudes(panel)
+                panel.plot(field[along], field, color="C0")
+            view.region.frame_axis(panel, along)
 
     return figure, show
 

@@ -1,10 +1,8 @@
 """Output of any layout, read one time of one variable at a time."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,25 +10,28 @@ import numpy as np
 import xarray as xr
 
 from outpace.driver.errors import InputError
-from outpace.driver.output.regrid import Regridder, unit_vectors
+from outpace.driver.output.regrid import Regridder, resolved_degrees, unit_vectors
+from outpace.driver.plot.regions import GLOBE, Region, around_cells
 
 _TIMES = xr.coders.CFDatetimeCoder(use_cftime=True)
 _FROM_PACE = {"z": "level", "z_interface": "interface"}
 _VERTICAL = ("level", "plev", "interface")
-_FINEST_MAP = 0.25  # degrees
+_MOST_COLUMNS = 1440  # of a map
+_STRETCHED = 2.0  # the area of the largest tile over the smallest's
 
 
 class Stored(ABC):
     """Its variables have the dimensions ([vertical,] lat, lon) or (tile, [vertical,] y, x).
 
     Attributes:
-        grid: `lon` and `lat` in degrees, and an `area` in any units.
+        grid: `lon` and `lat` in degrees, or `x` and `y` in m; and an `area` in any units.
     """
 
     path: Path
     names: list[str]
     times: list[Any]
     grid: xr.Dataset
+    _regridder: tuple[Region, Regridder] | None = None
 
     @abstractmethod
     def read(self, name: str, index: int) -> xr.DataArray:
@@ -39,26 +40,53 @@ class Stored(ABC):
     @property
     def title(self) -> str:
         """The model's resolution."""
-        return str(self.grid.attrs["grid"]).split(",")[0]
+        name = str(self.grid.attrs["grid"]).split(",")[0]
+        return name[0].upper() + name[1:]
 
-    def on_lat_lon(self, field: xr.DataArray) -> xr.DataArray:
-        """A variable that `read` gave, with the dimensions ([vertical,] lat, lon)."""
-        if "tile" not in field.dims:
-            return field
-        regrid, vertical = self._regridder, vertical_of(field)
+    @property
+    def whole(self) -> Region:
+        """All of the grid."""
+        if "lon" in self.grid:
+            return GLOBE
+        east, north = (float(self.grid[axis][[0, -1]].sum()) / 1000.0 for axis in "xy")
+        return Region(0.0, east, 0.0, north, is_plane=True)
+
+    @property
+    def focus(self) -> Region:
+        """The fine tile of a stretched grid, and all of any other."""
+        if self.grid.sizes.get("tile", 1) > 1:
+            areas = self.grid["area"].values.sum((1, 2))
+            if areas.max() > _STRETCHED * areas.min():
+                return around_cells(*(self.grid[n].values[areas.argmin()] for n in ("lon", "lat")))
+        return self.whole
+
+    def on_map(self, field: xr.DataArray, region: Region) -> xr.DataArray:
+        """A variable that `read` gave, as ([vertical,] y, x) in the units of a `Region`."""
+        if region.is_plane:
+            in_km = {axis: self.grid[axis].values / 1000.0 for axis in "xy"}
+            field = field.isel(tile=0, drop=True).assign_coords(in_km)
+        elif "tile" in field.dims:
+            return self._regridded(field, region)
+        else:
+            field = field.rename(lon="x", lat="y")
+        return region.cut(field, self.whole)
+
+    def _regridded(self, field: xr.DataArray, region: Region) -> xr.DataArray:
+        if self._regridder is None or self._regridder[0] != region:
+            lon, lat = self.grid["lon"].values, self.grid["lat"].values
+            finest = (region.east - region.west) * max(1.0, region.aspect) / _MOST_COLUMNS
+            spacing = max(resolved_degrees(lon, lat) / 3.0, finest)
+            self._regridder = region, Regridder(lon, lat, spacing, region[:4])
+        regrid, vertical = self._regridder[1], vertical_of(field)
         kept = {n: c for n, c in field.coords.items() if set(c.dims) <= {vertical}}
-        return xr.DataArray(
+        regular = xr.DataArray(
             regrid(field.values).astype(np.float32),  # an animation holds all of its frames
-            dims=(*field.dims[1:-2], "lat", "lon"),
-            coords=kept | {"lat": regrid.lat, "lon": regrid.lon},
+            dims=field.dims[1:],
+            coords=kept | {"y": regrid.lat, "x": regrid.lon},
             attrs=field.attrs,
             name=field.name,
         )
-
-    @cached_property
-    def _regridder(self) -> Regridder:
-        rows = min(3 * self.grid.sizes["x"], math.ceil(90.0 / _FINEST_MAP))
-        return Regridder(self.grid["lon"].values, self.grid["lat"].values, 90.0 / rows)
+        return region.filled(regular)
 
 
 def vertical_of(field: xr.DataArray) -> str | None:
@@ -97,32 +125,42 @@ class _PaceOutput(Stored):
         self.times = [self._chunks[key]["time"].values[at] for key, at in self._records]
         first = next(iter(self._chunks.values()))
         self.names = [str(name) for name in first if "time" in first[name].dims]
-
-        lon, lat, corner_lon, corner_lat = (
-            np.degrees(constants[name].values).swapaxes(1, 2)
-            for name in ("lon_agrid", "lat_agrid", "lon", "lat")
-        )
-        corners = unit_vectors(corner_lon, corner_lat)
-        diagonals = (
-            corners[:, 1:, 1:] - corners[:, :-1, :-1],
-            corners[:, 1:, :-1] - corners[:, :-1, 1:],
-        )
-        terms = {"lon": lon, "lat": lat, "area": np.linalg.norm(np.cross(*diagonals), axis=-1)}
-        self.grid = xr.Dataset(
-            {name: (("tile", "y", "x"), values) for name, values in terms.items()},
-            attrs={"grid": f"C{lon.shape[-1]}"},
-        )
+        self.grid = _pace_plane(constants) if "x_agrid" in constants else _pace_sphere(constants)
 
     def read(self, name: str, index: int) -> xr.DataArray:
         key, position = self._records[index]
         with _reading(self.path):
             tiles = [self._chunks[key][name].isel(time=position).load()]
-            for file in [key.replace("tile0", f"tile{n}") for n in range(1, 6)] if key else []:
+            others = range(1, self.grid.sizes["tile"])
+            for file in [key.replace("tile0", f"tile{n}") for n in others] if key else []:
                 with xr.open_dataset(self.path / file, decode_times=_TIMES) as other:
                     tiles.append(other[name].isel(time=position).load())
         field = xr.concat(tiles, "tile")
         field = field.transpose("tile", *field.dims[:0:-1])
         return field.rename({dim: _FROM_PACE[dim] for dim in _FROM_PACE if dim in field.dims})
+
+
+def _pace_sphere(constants: xr.Dataset) -> xr.Dataset:
+    lon, lat, corner_lon, corner_lat = (
+        np.degrees(constants[name].values).swapaxes(1, 2)
+        for name in ("lon_agrid", "lat_agrid", "lon", "lat")
+    )
+    corners = unit_vectors(corner_lon, corner_lat)
+    diagonals = corners[:, 1:, 1:] - corners[:, :-1, :-1], corners[:, 1:, :-1] - corners[:, :-1, 1:]
+    terms = {"lon": lon, "lat": lat, "area": np.linalg.norm(np.cross(*diagonals), axis=-1)}
+    return xr.Dataset(
+        {name: (("tile", "y", "x"), values) for name, values in terms.items()},
+        attrs={"grid": f"C{lon.shape[-1]}"},
+    )
+
+
+def _pace_plane(constants: xr.Dataset) -> xr.Dataset:
+    x, y = constants["x_agrid"].values[0, :, 0], constants["y_agrid"].values[0, 0]
+    return xr.Dataset(
+        {"area": (("tile", "y", "x"), np.ones((1, len(y), len(x))))},
+        {"x": x, "y": y},
+        {"grid": f"a plane of {len(x)} x {len(y)} cells"},
+    )
 
 
 @contextmanager

@@ -1,0 +1,58 @@
+"""Settings that are allowed, but are likely to be unstable or to do nothing."""
+
+import math
+from collections.abc import Iterator
+
+from outpace.driver.config.schema import Config
+
+#: The longest acoustic step over the side of a cell, in s/m: a tenth below that which the wave
+#: survives at C12, and for the plane that in which sound of 345 m/s reaches the limit of a C grid.
+_STABLE_ON_THE_SPHERE, _STABLE_ON_THE_PLANE = 1.62e-3, 2.05e-3
+
+
+def cautions(config: Config) -> list[str]:
+    """A notice for each."""
+    return [*_long_steps(config), *_overshooting_damping(config), *_idle_options(config)]
+
+
+def _long_steps(config: Config) -> Iterator[str]:
+    options = config.with_acoustic_steps().dycore_config
+    remap_step = config.dt_atmos / options.k_split
+    per_metre = _STABLE_ON_THE_PLANE if config.is_plane else _STABLE_ON_THE_SPHERE
+    longest = per_metre * config.grid_config.config.sound_path(config.nx_tile)
+    safe = math.ceil(round(remap_step / longest, 9))
+    if options.n_split < safe:
+        yield (
+            f"the acoustic step, dt_atmos / (k_split x n_split) = "
+            f"{remap_step / options.n_split:.4g} s, may be unstable: {config.grid_name} needs "
+            f"about {longest:.4g} s or less, which n_split={safe} gives"
+        )
+
+
+def _overshooting_damping(config: Config) -> Iterator[str]:
+    """On a plane, damping of order 2n takes (8 x elongation x option)^n of the shortest wave."""
+    if not config.is_plane:
+        return
+    options = config.dycore_config
+    orders = {"d2_bg": 1}
+    if options.nord > 0:
+        orders["d4_bg"] = options.nord + 1
+    if options.do_vort_damp:
+        orders["vtdm4"] = min(options.nord, 2) + 1
+    if options.n_sponge >= 0:
+        orders["d2_bg_k1"] = 1
+    for name, order in orders.items():
+        limit = 2.0 ** (1.0 / order) / (8.0 * config.grid_config.config.elongation)
+        if (value := getattr(options, name)) > limit:
+            yield f"{name} = {value:g} is unstable on this plane; keep it below {limit:.3g}"
+
+
+def _idle_options(config: Config) -> Iterator[str]:
+    options, grid = config.dycore_config, config.grid_config.config
+    if options.consv_te != 0.0 and not options.fixes_energy:
+        if options.model_copy(update={"use_cond": True}).fixes_energy:
+            yield "consv_te has no effect on adiabatic non-hydrostatic air unless use_cond is true"
+        else:
+            yield "consv_te has no effect within 0.001 of zero"
+    if grid.stretch is None and grid.lat_target != -90.0:
+        yield "the target has no effect at stretch_factor 1, unless do_schmidt is true"
