@@ -57,7 +57,8 @@ class DynamicalCore:
         self._remap = VerticalRemap(grid, options, names, self._thermodynamics)
         self._acoustic_loop = AcousticLoop(grid, options)
         self._transport_tracers = TracerTransport(grid, options)
-        self._smooth = Smoother(grid, _PRESSURE_VELOCITY_SMOOTHING, options.nf_omega)
+        passes = options.nf_omega if grid.space.decomposition.has_edges else 0
+        self._smooth = Smoother(grid, _PRESSURE_VELOCITY_SMOOTHING, passes)
         self._lat_lon_winds = LatLonWinds(grid, order=4)
         self._pressures = InterfacePressures(grid)
 

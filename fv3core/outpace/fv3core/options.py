@@ -163,7 +163,7 @@ class DynamicsOptions(BaseModel):
         0.0,
         ge=0.0,
         le=1.0,
-        description="Strength of the tracer damping, which acts only without `z_tracer`",
+        description="Strength of the tracer damping, which on the sphere needs `z_tracer` off",
     )
 
     d_con: float = Field(
@@ -193,7 +193,9 @@ class DynamicsOptions(BaseModel):
         description="Allow a top sponge weaker than 0.01, and without `rf_fast` damp towards "
         "the initial wind",
     )
-    nf_omega: int = Field(1, ge=0, description="Smoothing passes over the pressure velocity")
+    nf_omega: int = Field(
+        1, ge=0, description="Smoothing passes over the pressure velocity; none on a plane"
+    )
 
     nwat: int = Field(6, description="Water species: 0, or vapour and five condensates")
     adiabatic: bool = Field(False, description="Vapour has no effect on the density of air")

@@ -110,8 +110,8 @@ class TracerTransport:
 
     Each level takes the fewest equal substeps that keep its Courant numbers below one, anywhere
     on the grid. All levels loop as often as the fastest needs, and the finished ones sit out.
-    As in FV3, `trdm2` damps the tracers in the first substep, and only if `z_tracer` is off;
-    that is the one difference between the Fortran's `tracer_2d_1L` and `tracer_2d`.
+    As in FV3, `trdm2` damps the tracers in the first substep, and on the sphere only if
+    `z_tracer` is off; that is the one difference between `tracer_2d_1L` and `tracer_2d`.
     """
 
     def __init__(self, grid: Grid, options: DynamicsOptions) -> None:
@@ -119,7 +119,9 @@ class TracerTransport:
         self._space = space = grid.space
         self._transport = Transport(grid, options.hord_tr)
         self._damping = None
-        if options.trdm2 > _WEAKEST_DAMPING and not options.z_tracer:
+        if options.trdm2 > _WEAKEST_DAMPING and not (
+            options.z_tracer and space.decomposition.has_edges
+        ):
             diffusivity = options.trdm2 * grid.min_area
             self._damping = Diffusion(grid, [options.nord_tr] * space.nz, [diffusivity] * space.nz)
         self._share = space.profile(np.ones(space.nz))
