@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from outpace.dsl import Pair, Space
-from outpace.fv3core.grid import Grid, Metrics, built_in_levels, cubed_sphere, sphere
+from outpace.fv3core.grid import Grid, Metrics, Stretch, built_in_levels, cubed_sphere, sphere
 from outpace.util.decomposition import Decomposition, Stagger
 from outpace.util.halo import halo_exchange
 from outpace.util.physical_constants import RADIUS
@@ -15,6 +15,7 @@ from tests.savepoints.comparison import FLOOR, NOISE_FACTOR, read_noise
 from tests.savepoints.stored_grid import FORTRAN_NAMES, stored_metrics
 
 TERMS = [field.name for field in dataclasses.fields(Metrics) if field.name != "stretch_factor"]
+STRETCH = Stretch(3.0, 172.5, 17.5)
 CELLS = np.s_[:, 3:-4, 3:-4]
 
 # Beyond the cube's corners the Fortran gives these terms real values, and others rubbish.
@@ -38,7 +39,7 @@ def meaningful(name, values, size=12):
     if variable not in FILLED_TERMS:
         last_i = variable in ("cosa_u", "sina_u", "rsin_u", "divg_v", "del6_v", "ew", "en2")
         last_j = variable in ("cosa_v", "sina_v", "rsin_v", "divg_u", "del6_u", "es", "en1")
-        at_corners = variable in ("cosa", "sina", "rsina", "ee1", "ee2")
+        at_corners = variable in ("cosa", "rsina", "ee1", "ee2")
         beyond_i = outside_i & ~((i == size) & (last_i or at_corners))
         beyond_j = outside_j & ~((j == size) & (last_j or at_corners))
         judged &= ~(beyond_i & beyond_j)
@@ -50,7 +51,6 @@ def meaningful(name, values, size=12):
         "sina_v": (j == size) & (i < 0),
         "rsin_v": (j == size) & (i < 0),
         "cosa": edge_i & edge_j,
-        "sina": edge_i & edge_j,
         "rsina": edge_i & edge_j,
         "edge_vect_x": outside_j,
         "edge_vect_y": outside_i,
@@ -63,17 +63,16 @@ def c12():
     return cubed_sphere(Decomposition(12))
 
 
-@pytest.mark.parametrize("term", TERMS)
-def test_term_matches_the_fortran(term, c12, reference_root):
-    directory = reference_root / "c12_moist"
-    stored = stored_metrics(directory / "grid.nc", Decomposition(12))
-    noise = read_noise(directory)["grid"]
+def assert_term_matches(term, metrics, stored, noise):
     for name, ours, theirs in zip(
-        *map(leaves, (FORTRAN_NAMES[term], getattr(c12, term), getattr(stored, term))), strict=True
+        *map(leaves, (FORTRAN_NAMES[term], getattr(metrics, term), getattr(stored, term))),
+        strict=True,
     ):
         variable = name.split()[0]
         if variable.startswith("edge"):
             variable = variable[:-1] + {"x": "w", "y": "s"}[variable[-1]]
+        if variable == "da_min_c":  # One point, so its own noise can be zero by chance.
+            variable = "rarea_c"
         if np.ndim(ours):
             judged = meaningful(name, theirs)
             if term == "corner_lon":
@@ -82,6 +81,23 @@ def test_term_matches_the_fortran(term, c12, reference_root):
             ours, theirs = ours[judged], theirs[judged]
         tolerance = max(NOISE_FACTOR * noise[variable]["rel"], FLOOR) * np.abs(theirs).max()
         np.testing.assert_allclose(ours, theirs, rtol=0.0, atol=tolerance, err_msg=name)
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [
+        "c12_moist",
+        pytest.param("c12_tc", marks=pytest.mark.full_reference),
+        pytest.param("c12_mountain", marks=pytest.mark.full_reference),
+    ],
+)
+def test_every_term_matches_the_fortran(reference, c12, reference_root):
+    metrics = cubed_sphere(Decomposition(12), stretch=STRETCH) if reference == "c12_tc" else c12
+    if reference == "c12_mountain":
+        metrics = metrics.without_rotation()
+    stored = stored_metrics(reference_root / reference / "grid.nc", Decomposition(12))
+    for term in TERMS:
+        assert_term_matches(term, metrics, stored, read_noise(reference_root / reference)["grid"])
 
 
 @pytest.mark.parametrize("size", [4, 5, 13, 48])
@@ -107,9 +123,10 @@ def test_tiles_are_congruent_and_symmetric(size):
 
 
 @pytest.mark.parametrize("size", [4, 9])
-def test_halos_hold_the_neighbouring_tiles_values(size):
+@pytest.mark.parametrize("stretch", [None, STRETCH])
+def test_halos_hold_the_neighbouring_tiles_values(size, stretch):
     decomposition = Decomposition(size)
-    metrics = cubed_sphere(decomposition)
+    metrics = cubed_sphere(decomposition, stretch=stretch)
     faces = (Stagger.X_FACE, Stagger.Y_FACE)
     for term, staggers in {
         "lat": (Stagger.CELL,),
@@ -128,9 +145,10 @@ def test_halos_hold_the_neighbouring_tiles_values(size):
 
 
 @pytest.mark.parametrize(("size", "layout"), [(12, (3, 2)), (15, (1, 3)), (8, (2, 2))])
-def test_layout_changes_no_bit(size, layout):
+@pytest.mark.parametrize("stretch", [None, STRETCH])
+def test_layout_changes_no_bit(size, layout, stretch):
     decomposition = Decomposition(size, layout)
-    whole, split = cubed_sphere(Decomposition(size)), cubed_sphere(decomposition)
+    whole, split = (cubed_sphere(d, stretch=stretch) for d in (Decomposition(size), decomposition))
     nx, ny = decomposition.nx + 7, decomposition.ny + 7
     for term in TERMS:
         for tiles, patches in zip(*(leaves(getattr(m, term)) for m in (whole, split)), strict=True):
@@ -139,6 +157,34 @@ def test_layout_changes_no_bit(size, layout):
                     tiles[p.tile, p.i0 : p.i0 + nx, p.j0 : p.j0 + ny] for p in decomposition.patches
                 ]
             np.testing.assert_array_equal(patches, tiles, err_msg=term)
+
+
+@pytest.mark.parametrize("stretch", [STRETCH, Stretch(1.0, -60.0, 90.0), Stretch(10.0, 0.0, -90.0)])
+def test_stretching_refines_the_target_and_still_tiles_the_sphere(stretch):
+    plain, metrics = (cubed_sphere(Decomposition(25), stretch=s) for s in (None, stretch))
+    assert metrics.stretch_factor == stretch.factor
+    for term in TERMS:
+        assert np.isfinite(leaves(getattr(metrics, term))).all(), term
+    middle = np.s_[5, 15, 15]
+    off_target = sphere.distance_from(*np.radians(stretch[1:]), metrics.lon, metrics.lat)
+    assert off_target[middle] < 1e-14
+    assert plain.area[middle] / metrics.area[middle] == pytest.approx(stretch.factor**2, rel=1e-3)
+    sphere_area = pytest.approx(4.0 * np.pi * RADIUS**2, rel=1e-13)
+    assert metrics.area[CELLS].sum() == sphere_area
+    if stretch.factor != 1.0:  # Two tiles share a corner on an edge, and three at its end.
+        on_edge = np.isin(np.arange(26), (0, 25)).astype(int)
+        assert (
+            metrics.corner_area[:, 3:-3, 3:-3] / (1 + on_edge + on_edge[:, None])
+        ).sum() == sphere_area
+
+
+@pytest.mark.parametrize(
+    ("stretch", "message"),
+    [((0.0, 0.0, 0.0), "positive"), ((3.0, 17.5, 172.5), "-90 to 90"), ((3.0, np.nan, 0.0), "nan")],
+)
+def test_an_impossible_stretch_is_refused(stretch, message):
+    with pytest.raises(ValueError, match=message):
+        cubed_sphere(Decomposition(4), stretch=Stretch(*stretch))
 
 
 def test_a_patch_of_a_very_fine_grid_keeps_its_digits():

@@ -139,7 +139,7 @@ def small_grid(nz):
 def test_the_default_numerics_run_on_the_fewest_levels_with_no_tracer():
     grid, options = small_grid(5), DynamicsOptions(nwat=0, adiabatic=True)
     state = State.zeros(grid.space, ())
-    initialize(state, grid, options, test_case=12)
+    initialize(state, grid, options, "steady_state")
     core = DynamicalCore(grid, options, (), 1800.0)
     step = grid.space.record(lambda: core(state))
     for _ in range(48):

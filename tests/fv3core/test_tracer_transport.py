@@ -39,7 +39,7 @@ class Flow:
             length = metrics.face_length[axis][..., None]
             self.mass_flux[axis].data[..., :nz] = THICKNESS * moved * length
 
-        sampler = Sampler(metrics)
+        sampler = Sampler(grid)
         self.thickness = space.array(CELLS)
         self.uniform, self.patchy = space.array(CELLS), space.array(CELLS)
         self.uniform.view[:] = 0.3

@@ -22,7 +22,7 @@ def tilted_rotation(size, backend):
     """A grid, with the flow on the D grid and at cell centres."""
     space = Space(Decomposition(size), 1, backend=backend, poison=True)
     grid = Grid(space, cubed_sphere(space.decomposition), built_in_levels(1, "resampled"))
-    sampler = Sampler(grid.metrics)
+    sampler = Sampler(grid)
     centred = [formula(sampler.lon, sampler.lat) for formula in (eastward, northward)]
     return grid, sampler.d_grid_wind(eastward, northward), centred
 

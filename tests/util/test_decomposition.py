@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from outpace.util import Decomposition, LocalComm, NullComm
 from outpace.util.mpi import choose_layout, share_of_cores
+from outpace.util.topology import PERIODIC_PLANE
 
 
 @pytest.mark.parametrize("ranks", range(1, 37))
@@ -33,6 +34,12 @@ def test_unusable_layouts_are_refused(layout, ranks, message):
 )
 def test_chosen_layout(cells, ranks, layout):
     assert choose_layout(cells, ranks) == layout
+
+
+def test_a_plane_is_cut_along_its_long_side():
+    assert choose_layout(8, 4, ny_tile=64, topology=PERIODIC_PLANE) == (4, 1)
+    with pytest.raises(ValueError, match="plane of 8 by 7 cells has room for at most 2 processes"):
+        choose_layout(8, 3, ny_tile=7, topology=PERIODIC_PLANE)
 
 
 def test_no_layout_serves_too_many_processes():

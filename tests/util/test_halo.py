@@ -107,12 +107,24 @@ def test_an_unsigned_pair_swaps_but_keeps_its_sign():
         np.testing.assert_array_equal(array, expected)
 
 
-def test_a_periodic_plane_wraps_round():
-    plane = Decomposition(5, ny_tile=7, topology=PERIODIC_PLANE)
-    exact = np.pad(np.arange(35.0).reshape(5, 7), HALO, mode="wrap")[None]
-    array = without_halo(exact, HALO)
-    apply_exchange(halo_exchange(plane, (CELL,)), array)
-    np.testing.assert_array_equal(array, exact)
+@pytest.mark.parametrize("layout", [(1, 1), (1, 2), (3, 2)])
+def test_a_periodic_plane_wraps_round(layout):
+    plane = Decomposition(8, layout, ny_tile=15, topology=PERIODIC_PLANE)
+
+    def periodic(stagger):
+        i, j = np.mgrid[-HALO : plane.nx + stagger.x + HALO, -HALO : plane.ny + stagger.y + HALO]
+        return np.stack([(i + p.i0) % 8 + 10.0 * ((j + p.j0) % 15) for p in plane.patches])
+
+    for staggers in ((CELL,), D_GRID):
+        exact = [periodic(stagger) for stagger in staggers]
+        arrays = [without_halo(array, HALO) for array in exact]
+        apply_exchange(halo_exchange(plane, staggers), *arrays)
+        np.testing.assert_equal(arrays, exact)
+
+    u, v = arrays
+    u[:, HALO:-HALO, -HALO - 1] = v[:, -HALO - 1, HALO:-HALO] = np.nan
+    apply_exchange(edge_synchronization(plane, D_GRID), u, v)
+    np.testing.assert_equal(arrays, exact)
 
 
 def test_one_rank_of_a_large_job_has_tables_for_its_own_rim_only():

@@ -33,7 +33,7 @@ def cubed_sphere(
     """The metric terms of this process's patches of FV3's cubed sphere.
 
     Every value depends only on its tile and its index in the tile, so all layouts give the same
-    bits. All processes must call this together, to agree on the extreme areas.
+    bits. All processes must call this together, to agree on the smallest areas.
     Fortran FV3: `init_grid`, `gnomonic_ed`, `mirror_grid`.
 
     Args:

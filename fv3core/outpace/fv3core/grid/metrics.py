@@ -46,12 +46,8 @@ class MetricTerms(Generic[T]):
     """(`rarea_c`)"""
     min_area: float
     """Smallest cell area of the whole grid (`da_min`)."""
-    max_area: float
-    """(`da_max`)"""
     min_corner_area: float
-    """(`da_min_c`)"""
-    max_corner_area: float
-    """(`da_max_c`)"""
+    """The same for `corner_area` (`da_min_c`)."""
     stretch_factor: float = 1.0
     """How much Schmidt's transformation shrinks the finest cells (`stretch_fac`)."""
 
@@ -82,8 +78,6 @@ class MetricTerms(Generic[T]):
     """One over the square of the sine; on tile edges, over the sine (`rsin_u`, `rsin_v`)."""
     corner_cos: T
     """Cosine of the angle at corners (`cosa`)."""
-    corner_sin: T
-    """(`sina`)"""
     corner_inverse_sin2: T
     """One over the square of the sine; not meant for tile edges (`rsina`)."""
     low_side_cos: Pair[T]
@@ -94,10 +88,6 @@ class MetricTerms(Generic[T]):
     """On cells: the same just inside the east or north face (`cos_sg` 3, 4)."""
     high_side_sin: Pair[T]
     """(`sin_sg` 3, 4)"""
-    vertex_cos: tuple[T, ...]
-    """On cells: the same just inside each corner, anticlockwise from SW (`cos_sg` 6 to 9)."""
-    vertex_sin: tuple[T, ...]
-    """(`sin_sg` 6 to 9)"""
 
     divergence_weight: Pair[T]
     """On faces: sine times centre distance over face length (`divg_v`, `divg_u`)."""
@@ -120,22 +110,14 @@ class MetricTerms(Generic[T]):
     """Unit vector along the axis, at cell centres (`ec1`, `ec2`)."""
     corner_direction: Pair[Vector[T]]
     """Unit vector along the axis, at corners (`ee1`, `ee2`)."""
-    face_direction: Pair[Vector[T]]
-    """Unit vector along the grid line that crosses a face (`ew` 1, `es` 2)."""
     face_tangent: Pair[Vector[T]]
     """Unit vector along a face: the direction of its D-grid wind (`ew` 2, `es` 1)."""
     face_normal: Pair[Vector[T]]
     """Unit vector at right angles to a face, towards higher index (`en2`, `en1`)."""
-    direction_east: Pair[T]
-    """Eastward component of `cell_direction` (`z11`, `z21`)."""
-    direction_north: Pair[T]
-    """Northward component of `cell_direction` (`z12`, `z22`)."""
     to_east: Pair[T]
     """Weights of twice the covariant x and y winds in the eastward wind (`a11`, `a12`)."""
     to_north: Pair[T]
     """The same for the northward wind (`a21`, `a22`)."""
-    solid_body_wind: Pair[T]
-    """On faces: D-grid wind of an eastward flow of cos(latitude) (`l2c_v`, `l2c_u`)."""
 
 
 class Metrics(MetricTerms[Values]):

@@ -44,8 +44,7 @@ def spherical_metrics(
 
     for name in ("area", "corner_area"):
         values = terms[name][:, HALO : -HALO - 1, HALO : -HALO - 1]
-        negated_least, greatest = decomposition.maximum(np.array([-values.min(), values.max()]))
-        terms[f"min_{name}"], terms[f"max_{name}"] = -float(negated_least), float(greatest)
+        terms[f"min_{name}"] = -float(decomposition.maximum(np.array([-values.min()]))[0])
     for name in ("area", "corner_area", "face_length", "cell_width", "center_distance"):
         terms[f"inverse_{name}"] = map_term(lambda values: 1.0 / values, terms[name])
     return Metrics(**terms, stretch_factor=stretch_factor)
@@ -184,10 +183,12 @@ class _Geometry:
         )
 
     def _vertex_cosines(self) -> list[Values]:
+        """Cosines just inside each cell's south-west and north-east corner."""
         sw, se, ne, nw = self.vertices
-        south, north, west, east = (sw, se), (nw, ne), (sw, nw), (se, ne)
-        meetings = ((south, west, sw), (south, east, se), (north, east, ne), (north, west, nw))
-        cosines = [dot(heading(*x, at), heading(*y, at)) for x, y, at in meetings]
+        cosines = [
+            dot(heading(sw, se, sw), heading(sw, nw, sw)),
+            dot(heading(nw, ne, ne), heading(se, ne, ne)),
+        ]
         return [self.window.fill_cube_corners(cosine, Stagger.CELL, 0) for cosine in cosines]
 
     def _angles(self) -> Terms:
@@ -195,7 +196,7 @@ class _Geometry:
             return [0.5 * (shifted(high[axis], axis, -1) + low[axis]) for axis in _AXES]
 
         def corner_mean(vertex: list[Values]) -> Values:
-            return 0.5 * (shifted(shifted(vertex[2], 0, -1), 1, -1) + vertex[0])
+            return 0.5 * (shifted(shifted(vertex[1], 0, -1), 1, -1) + vertex[0])
 
         low_cos, high_cos = self._side_cosines()
         vertex_cos = self._vertex_cosines()
@@ -218,32 +219,23 @@ class _Geometry:
             "face_sin": Pair(*face_sin),
             "face_inverse_sin2": Pair(*(1.0 / square for square in face_sin2)),
             "corner_cos": corner_mean(vertex_cos),
-            "corner_sin": corner_sin,
             "corner_inverse_sin2": 1.0 / (corner_sin * corner_sin),
             "low_side_cos": Pair(*low_cos),
             "low_side_sin": Pair(*low_sin),
             "high_side_cos": Pair(*high_cos),
             "high_side_sin": Pair(*high_sin),
-            "vertex_cos": tuple(vertex_cos),
-            "vertex_sin": tuple(vertex_sin),
         }
 
-    def _heading_within_tile(self, axis: int, low: Values, at: Values, high: Values) -> Values:
-        """Direction of the line through three points; on a tile edge, that of its inner half."""
-        index = self.window.index[axis]
-        start = np.where(index == 0, at, low)
-        return heading(start, np.where(index == self.window.size, at, high), at)
+    def _corner_direction(self, axis: int) -> Values:
+        """Direction of the grid line through a corner; on a tile edge, that of its inner half."""
+        corner, index = self.corner, self.window.index[axis]
+        start = np.where(index == 0, corner, shifted(corner, axis, -1))
+        end = np.where(index == self.window.size, corner, shifted(corner, axis, 1))
+        return heading(start, end, corner)
 
     def _directions(self) -> Terms:
         corner = self.corner
-        at_corner, at_face, solid_body = [], [], []
-        for axis in _AXES:
-            face, tangent = self.face[axis], self.tangent[axis]
-            low, high = shifted(corner, axis, -1), shifted(corner, axis, 1)
-            at_corner.append(self._heading_within_tile(axis, low, corner, high))
-            low, high = self.low_center[axis], self.center[axis]
-            at_face.append(self._heading_within_tile(axis, low, face, high))
-            solid_body.append(face[0] * tangent[1] - face[1] * tangent[0])
+        at_corner = [self._corner_direction(axis) for axis in _AXES]
         normal = (
             sphere.left_normal(self.face_end[0], corner),
             sphere.left_normal(corner, self.face_end[1]),
@@ -251,10 +243,8 @@ class _Geometry:
         return {
             "cell_direction": _vectors(self.direction),
             "corner_direction": _vectors(self._fill(at_corner, (Stagger.CORNER, Stagger.CORNER))),
-            "face_direction": _vectors(self._fill(at_face, _FACES)),
             "face_tangent": _vectors(self.tangent),
             "face_normal": _vectors(normal),
-            "solid_body_wind": Pair(*solid_body),
         }
 
     def _wind_rotation(self, lon: Values, lat: Values, cell_sin: Values) -> Terms:
@@ -264,8 +254,6 @@ class _Geometry:
         return {
             "east": tuple(east),
             "north": tuple(north),
-            "direction_east": Pair(x_east, y_east),
-            "direction_north": Pair(x_north, y_north),
             "to_east": Pair(0.5 * y_north / cell_sin, -0.5 * x_north / cell_sin),
             "to_north": Pair(-0.5 * y_east / cell_sin, 0.5 * x_east / cell_sin),
         }

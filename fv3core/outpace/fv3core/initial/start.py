@@ -29,7 +29,6 @@ def initialize(
     Args:
         case: a name in `CASES`, a `Case` with its options, or a function of the grid.
     """
-    case = {12: "steady_state", 13: "baroclinic"}.get(case, case)  # until the driver passes names
     if isinstance(case, str) and case in CASES:
         case = CASES[case]()
     if isinstance(case, Case):

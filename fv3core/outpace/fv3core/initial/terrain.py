@@ -2,7 +2,7 @@
 
 A cell's height is the mean of its 4 x 4 parts. Each part takes the mean of the file over a
 latitude-longitude box of its own size, or of one of the file's cells if that is larger. So a fine
-file is averaged without aliasing, even at the poles, and a coarse one is interpolated linearly.
+file is averaged without aliasing, even at the poles, and a coarse one is interpolated.
 """
 
 import itertools
