@@ -1,13 +1,14 @@
 PYTHON ?= python3
 VENV ?= .venv
 PYTEST_ARGS ?=
+STUDIES ?=
 CPU_BACKENDS ?= dace:cpu gt:cpu_ifirst gt:cpu_kfirst
 GPU_BACKENDS ?= dace:gpu gt:gpu
 
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install run test test-backends test-gpu lint
+.PHONY: install run test validate test-backends test-gpu lint
 
 # Create the virtual environment, with Outpace installed from this checkout.
 install: $(INSTALLED)
@@ -19,6 +20,10 @@ run: install
 
 test: install
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not install" $(PYTEST_ARGS)
+
+# The experiments of docs/validation.md, or those named in STUDIES.
+validate: install
+	$(BIN)/python -m validation $(STUDIES)
 
 # Runs pytest with the arguments $(2) on each backend of $(1), and notes in $$status if any fails.
 on_each = for name in $(1); do $(BIN)/pytest --backend $$name $(2) $(PYTEST_ARGS) || status=1; done

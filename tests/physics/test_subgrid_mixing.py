@@ -47,10 +47,12 @@ def values(fields):
     return {name: array.view[:].copy() for name, array in (arrays | fields["tracers"]).items()}
 
 
-def mix(space, fields, *, layers=NZ, moist=True):
+def mix(space, fields, *, layers=NZ, moist=True, hydrostatic=False):
     """The values before and after a step that relaxes all the way, the wind tendency applied."""
     before = values(fields)
-    mixing = SubgridMixing(space, time_scale=DT, layers=layers, top_pressure=TOP, moist=moist)
+    mixing = SubgridMixing(
+        space, time_scale=DT, layers=layers, top_pressure=TOP, moist=moist, hydrostatic=hydrostatic
+    )
     with np.errstate(invalid="ignore"):
         tendency = mixing(**fields, dt=DT)
     after = values(fields)
@@ -82,6 +84,15 @@ def test_columns_conserve_tracers_momentum_and_energy(backend, moist, names):
     for name in names:
         assert (after[name].min(-1) >= before[name].min(-1)).all()
         assert (after[name].max(-1) <= before[name].max(-1)).all()
+
+
+def test_hydrostatic_columns_conserve_tracers_and_momentum(backend):
+    before, after = mix(*columns(backend, noise=1.0), hydrostatic=True)
+    for name in (*WATER, "eastward_wind", "northward_wind"):
+        change = (after[name] - before[name]) * before["pressure_thickness"]
+        scale = np.abs(before[name] * before["pressure_thickness"]).sum(-1).max()
+        assert np.abs(change.sum(-1)).max() < 1e-14 * scale < 1e-10 * np.abs(change).max(), name
+    np.testing.assert_array_equal(after["vertical_wind"], before["vertical_wind"])
 
 
 def test_stable_air_is_left_alone(backend):
