@@ -8,10 +8,13 @@ REGISTERS_IN_A_BLOCK = 65536
 KERNEL = re.compile(r"entry function '(\w+)'.*?Used (\d+) registers", re.DOTALL)
 
 
+def stencil_variants(program):
+    return {call.variant for call in leaves(program._operations) if isinstance(call, StencilCall)}
+
+
 def check_registers(space, program):
     """Every kernel of a compiled program fits a block, and none is launched cooperatively."""
-    calls = [call for call in leaves(program._operations) if isinstance(call, StencilCall)]
-    libraries = {space.executor.product(call.variant) for call in calls}
+    libraries = {space.executor.product(variant) for variant in stencil_variants(program)}
     assert libraries
     for library in libraries:
         source = library.with_suffix(".cu").read_text()

@@ -1,17 +1,28 @@
-"""A moist step on the stock backend that --backend names. See `make test-backends`."""
+"""The whole model on the stock backend that --backend names. See `make test-backends`."""
 
+import importlib
+import pkgutil
 import shutil
 
+import numpy as np
 import pytest
 
-from outpace.driver import Model, load_config
+from outpace.driver.output.sampling import Statistic
+from outpace.driver.output.variables import catalog
+from outpace.dsl.stencil import Stencil
 from outpace.dsl.stock.compilers import find_nvcc
-from tests.backends.gpu_builds import check_registers
+from tests.backends.gpu_builds import check_registers, stencil_variants
 from tests.driver.cases import COMMAND, assert_same_bits, copy_case, outpace
 from tests.driver.test_against_fortran import run_and_compare
+from tests.driver.test_idealised_options import FORTRAN, start
 from tests.mpi.launch import started
 
 pytestmark = pytest.mark.stock_backend
+
+OTHER_SCHEMES = (
+    "hord_mt=10 hord_vt=10 hord_tm=10 hord_dp=10 hord_tr=10 kord_tr=8 kord_mt=10 a_imp=0.75",
+    "hord_mt=5 hord_vt=5 hord_tm=5 hord_dp=-5",
+)
 
 
 @pytest.fixture
@@ -49,9 +60,52 @@ def test_paces_orchestrated_example(compat_root, backend, monkeypatch):
     assert f"{backend} orchestrated" in printed and "step 1/1" in printed
 
 
+def all_output(model):
+    """Every variable's mean: on the model's levels, and on one pressure."""
+    return [Statistic(model, catalog(model.config), levels, "mean") for levels in ((), (5.0e4,))]
+
+
+def test_output_is_that_of_our_own_backend(reference_root, backend):
+    def output(name):
+        model = start(reference_root, "c12_moist", f"backend={name}")
+        model.compile()
+        means = all_output(model)
+        for mean in means:
+            mean.add()
+        return [{name: mean.values(name) for name in catalog(model.config)} for mean in means]
+
+    for ours, theirs in zip(output("simd:cpu"), output(backend), strict=True):
+        for name, values in ours.items():
+            scale = np.nanmax(np.abs(values))
+            np.testing.assert_allclose(theirs[name], values, atol=1e-12 * scale, err_msg=name)
+
+
+def every_stencil():
+    packages = [importlib.import_module(f"outpace.{n}") for n in ("fv3core", "physics", "driver")]
+    return {
+        value._definition
+        for package in packages
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
+        for value in vars(importlib.import_module(module.name)).values()
+        if isinstance(value, Stencil)
+    }
+
+
 @pytest.mark.skipif(find_nvcc() is None, reason="nvcc is not installed")
 @pytest.mark.stock_backend("gt:gpu", "dace:gpu")
-def test_every_stencil_compiles(case, backend):
-    model = Model(load_config("input.nml", [f"backend={backend}", "run_mode=Build"]))
-    model.compile()
-    check_registers(model.space, model._step)
+def test_every_stencil_compiles(reference_root, backend, tmp_path_factory, monkeypatch):
+    runs = [("c12_moist", options) for options in ("", *OTHER_SCHEMES)]
+    runs += [(run["case"], run["options"]) for run in FORTRAN.values()]
+    if backend == "dace:gpu":
+        runs.append(("c12_moist", "orchestrate=true"))
+    built = set()
+    for number, (case, options) in enumerate(runs):
+        monkeypatch.chdir(tmp_path_factory.mktemp("run"))
+        model = start(reference_root, case, options, f"backend={backend}", "run_mode=Build")
+        model.compile()
+        output = [mean.program for mean in all_output(model)] if number == 0 else []
+        for program in (model._step, *output):
+            program.compile()
+            check_registers(model.space, program)
+            built |= {variant.definition for variant in stencil_variants(program)}
+    assert every_stencil() - built == set()
