@@ -188,6 +188,8 @@ def test_passive_tracers_start_from_their_invariants():
     np.testing.assert_allclose(q["cl"] + 2.0 * q["cl2"], 4e-6, rtol=1e-15)
     np.testing.assert_array_equal(q["qdry"], 1.0 - q["sphum"])
     assert (q["qtotal"] == 1.0).all() and (q["qmoist"] == 1.0).all() and not q["dust"].any()
+    _, plane = start(MOIST, q, "supercell", size=4, plane=(4, 1.0e3, 1.0e3))
+    assert [name for name, tracer in plane.tracers.items() if tracer.view[:].any()] == ["sphum"]
 
 
 def test_a_function_can_be_the_case():

@@ -128,7 +128,7 @@ class Metrics(MetricTerms[Values]):
 
     def without_rotation(self) -> Self:
         """The same grid on a planet that does not turn."""
-        zero = np.zeros_like(self.coriolis)
+        zero: Any = np.zeros_like(self.coriolis)
         return dataclasses.replace(self, coriolis=zero, corner_coriolis=zero)
 
 

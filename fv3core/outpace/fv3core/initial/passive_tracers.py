@@ -1,4 +1,4 @@
-"""Tracers that every idealised case sets, if the model carries one of that name."""
+"""Tracers that every idealised case on the sphere sets, if the model carries one of that name."""
 
 from collections.abc import Collection, Mapping
 
@@ -21,6 +21,8 @@ def passive_tracers(
     `cl` and `cl2` come as a pair. `qtotal`, `qmoist` and `qdry` are the shares of a parcel's mass
     that are anything at all, gas, and dry air.
     """
+    if not grid.space.decomposition.has_edges:
+        return {}
     water = [np.asarray(tracers.get(name, 0.0)) for name in WATER_SPECIES[:nwat]]
     excluded = {"qtotal": [], "qmoist": water[1:], "qdry": water}
     found: dict[str, ArrayLike] = {

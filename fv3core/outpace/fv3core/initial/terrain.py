@@ -75,12 +75,11 @@ class _Boxes:
             strips = np.add.reduceat(file.heights(band) * width, columns[:-1], axis=1)
             target = np.searchsorted(rows, band, side="right")
             np.add.at(volume[:, 1:], target, strips * row_area[band, None])
+        for axis in (0, 1):
+            volume.cumsum(axis, out=volume)
         self._lat, self._lon = file.lat_edges[rows], file.lon_edges[columns]
         self._table = RegularGridInterpolator(
-            (np.sin(self._lat), self._lon),
-            volume.cumsum(axis=0).cumsum(axis=1),
-            bounds_error=False,
-            fill_value=None,
+            (np.sin(self._lat), self._lon), volume, bounds_error=False, fill_value=None
         )
 
     def mean(self, lon: Values, lat: Values, size: Values) -> Values:
