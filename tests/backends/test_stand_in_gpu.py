@@ -87,8 +87,14 @@ def cupy(monkeypatch):
     return stand_in
 
 
-@pytest.mark.parametrize("orchestrate", [False, True])
-def test_the_host_waits_and_mpi_sees_only_pinned_memory(cupy, monkeypatch, orchestrate):
+@pytest.mark.parametrize(("orchestrate", "aware"), [(False, False), (True, False), (False, True)])
+def test_the_host_waits_and_mpi_sees_pinned_memory_unless_aware(
+    cupy, monkeypatch, orchestrate, aware
+):
+    if aware:
+        library = SimpleNamespace(MPIX_Query_cuda_support=lambda: 1)
+        monkeypatch.setitem(sys.modules, "mpi4py.MPI", SimpleNamespace(__file__="MPI.so"))
+        monkeypatch.setattr(devices, "ctypes", SimpleNamespace(CDLL={"MPI.so": library}.get))
     expected = sample.run(Space(Decomposition(6, comm=Echo()), 5, backend="numpy"))
 
     start, reachable = launches.Launch.__call__, []
@@ -104,7 +110,8 @@ def test_the_host_waits_and_mpi_sees_only_pinned_memory(cupy, monkeypatch, orche
     space = Space(Decomposition(6, comm=comm), 5, backend="dace:cpu", orchestrate=orchestrate)
     sample.assert_same(sample.run(space), expected)
     assert comm.buffers and reachable
-    assert all(_holds(cupy.pinned, b.ctypes.data, b.nbytes) for b in comm.buffers)
+    messages = cupy.managed if aware else cupy.pinned
+    assert all(_holds(messages, b.ctypes.data, b.nbytes) for b in comm.buffers)
     assert all(_holds(cupy.managed + cupy.pinned, b.ctypes.data, b.nbytes) for b in reachable)
 
 

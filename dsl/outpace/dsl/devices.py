@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
+import sys
 from typing import Any
 
 import numpy as np
@@ -47,7 +49,8 @@ class Gpu(Host):
 
     Arrays are in managed memory, which moves to whichever side uses it. So they stay on the GPU
     through the time steps, and yet set-up, output and restarts see NumPy arrays. Messages are in
-    pinned host memory, which kernels read and write directly, so any MPI library will do.
+    pinned host memory, which kernels read and write directly, so any MPI library will do. One that
+    is CUDA-aware gets managed memory instead.
     """
 
     def __init__(self) -> None:
@@ -56,6 +59,7 @@ class Gpu(Host):
         self._cupy = cupy
         self._device = cupy.cuda.Device(local_rank() % cupy.cuda.runtime.getDeviceCount())
         self._device.use()
+        self._stages_messages = not mpi_is_cuda_aware()
 
     def allocate(self, size: int) -> np.ndarray:
         block = np.asarray(_Managed(self._cupy.cuda.malloc_managed(max(size, 1)), size))
@@ -64,7 +68,8 @@ class Gpu(Host):
 
     def allocate_message(self, count: int, dtype: DTypeLike) -> np.ndarray:
         size = max(count, 1) * np.dtype(dtype).itemsize
-        return np.frombuffer(self._cupy.cuda.alloc_pinned_memory(size), dtype, count)
+        allocate = self._cupy.cuda.alloc_pinned_memory if self._stages_messages else self.allocate
+        return np.frombuffer(allocate(size), dtype, count)
 
     def wrap(self, values: np.ndarray) -> Any:
         cuda = self._cupy.cuda
@@ -97,6 +102,13 @@ class _Managed:
 def local_rank() -> int:
     """This process's number among those on its node, as the launcher gives it."""
     return next((int(os.environ[name]) for name in _LOCAL_RANKS if name in os.environ), 0)
+
+
+def mpi_is_cuda_aware() -> bool:
+    """Whether the loaded MPI library says so, as Open MPI and MPICH can."""
+    module = sys.modules.get("mpi4py.MPI")
+    query = module and getattr(ctypes.CDLL(module.__file__), "MPIX_Query_cuda_support", None)
+    return bool(query and query())
 
 
 def gpu_problem() -> str | None:
