@@ -15,8 +15,8 @@ initialization: tropicalcyclone
 grid_config:
   config:
     stretch_factor: 4  # about 80 km between points
-    lon_target: 172.5
-    lat_target: 17.5
+    lon_target: 175
+    lat_target: 15
 
 dycore_config:
   do_reed_sim_phys: true  # the sea's heat and vapour, without which the vortex decays

@@ -13,7 +13,10 @@ import numpy as np
 from tests.reference import FULL_SET_ONLY
 
 TEXT = ("input.nml", "field_table", "noise.json", "resolved.json")
-CASES = ("c12_dry", "c12_hord10", "c12_moist", "c12_pace", "periodic_bubble")
+CASES = (
+    *("c12_dry", "c12_held_suarez", "c12_hord5", "c12_hord10", "c12_hydrostatic", "c12_moist"),
+    *("c12_mountain", "c12_pace", "c12_tc", "periodic_bubble"),
+)
 WHOLE = (
     "vertical_grids.nc",
     "c12_dry/initial.nc",
@@ -34,7 +37,7 @@ def shrink(source, target, select=None, variables=None, thin=None):
     """Copies a netCDF file with shuffle and deflate 9, changing no value that it keeps.
 
     `select` maps a dimension to the coordinate values to keep, and `variables` names those to
-    keep. `thin(variable, values)` returns what to store of a savepoint's field.
+    keep. `thin(variable, values)` returns what to store of a field.
     """
     with netCDF4.Dataset(source) as old, netCDF4.Dataset(target, "w") as new:
         old.set_auto_mask(False)
@@ -53,7 +56,7 @@ def shrink(source, target, select=None, variables=None, thin=None):
             for axis, dimension in enumerate(variable.dimensions):
                 if dimension in picks:
                     values = values.take(picks[dimension], axis)
-            if thin and "stagger" in variable.ncattrs():
+            if thin and variable.ndim > 3:
                 values = thin(variable, values)
             _write(new, variable, values)
 
@@ -86,6 +89,13 @@ def repeated_storm_rows(variable, values):
     return values
 
 
+def storm_and_its_next_step(variable, values):
+    """All of `developed`, which is the input, and of the other states NaN but for a few fields."""
+    if variable.name not in ("u", "w", "pt", "ps", "rainwat", "prer"):
+        values[[0, 2]] = np.nan
+    return values
+
+
 def plan(source):
     """Each file to cut, with the arguments of `shrink`; none for a plain copy."""
     files = {source / case / name: {} for case in CASES for name in TEXT}
@@ -102,7 +112,7 @@ def plan(source):
     air = ("u", "v", "w", "delz", "pt", "delp", "ps", "sphum")
     water = ("liq_wat", "rainwat", "ice_wat", "snowwat", "graupel", "cld_amt")
     rain = ("prew", "prer", "prei", "pres", "preg")
-    one_step = {"state": ["developed+1"]}
+    one_step, first_step = {"state": ["developed+1"]}, {"state": ["analytic+1"]}
     cut = {
         "periodic_bubble/savepoints/GFDLMP-In.nc": {"thin": repeated_storm_rows},
         "periodic_bubble/savepoints/GFDLMP-Out.nc": {"thin": only_storm_rows},
@@ -112,6 +122,16 @@ def plan(source):
         },
         "c12_hord10/steps.nc": {"select": one_step, "variables": ("u", "w", "pt", "ps", "cl")},
         "c12_moist/steps.nc": {"select": one_step, "variables": (*air, *water, *rain)},
+        "c12_hydrostatic/steps.nc": {"select": one_step, "variables": ("u", "pt", "ps")},
+        "c12_held_suarez/steps.nc": {"select": one_step, "variables": ("u", "pt", "ps")},
+        "c12_hord5/steps.nc": {"select": one_step, "variables": ("u", "pt", "ps")},
+        "c12_tc/steps.nc": {"select": first_step, "variables": ("u", "w", "pt", "ps", "sphum")},
+        "c12_mountain/steps.nc": {"select": first_step, "variables": ("u", "pt", "ps")},
+        "periodic_bubble/steps.nc": {
+            "select": {"state": ["analytic+1", "developed", "developed+1"]},
+            "variables": (*air, *water, "prer"),
+            "thin": storm_and_its_next_step,
+        },
         "c12_pace/steps.nc": {"variables": ("pt", "ps")},
     }
     return files | {source / name: arguments for name, arguments in cut.items()}

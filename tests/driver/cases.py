@@ -23,7 +23,18 @@ threads: 1
 grid_config: {config: {npz_type: resampled}}
 """
 
-_FV3_NAMES = {"T": "pt", "W": "w", "DZ": "delz"}
+#: Two steps of a supercell, on oblong cells of an oblong plane.
+PLANE = """\
+nx_tile: 12
+ny_tile: 8
+nz: 12
+seconds: 16
+threads: 1
+grid_config: {config: {grid_type: 4, dx_const: 2000, dy_const: 3000, npz_type: resampled}}
+initialization: {type: supercell, config: {umean: 20, bubble_do: true, dt_rad: 6000}}
+"""
+
+FV3_NAMES = {"T": "pt", "W": "w", "DZ": "delz"}
 
 
 def copy_case(case, restart=None):
@@ -51,7 +62,7 @@ def read_restart(folder):
             file.set_auto_mask(False)
             for name, variable in file.variables.items():
                 if variable.ndim > 2:
-                    fields.setdefault(_FV3_NAMES.get(name, name), []).append(variable[0].T)
+                    fields.setdefault(FV3_NAMES.get(name, name), []).append(variable[0].T)
     assert fields, f"no restart in {folder}"
     return {name: np.stack(tiles) for name, tiles in fields.items()}
 

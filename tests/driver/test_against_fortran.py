@@ -11,7 +11,7 @@ import xarray as xr
 
 from outpace.driver import Model, load_config
 from outpace.util.physical_constants import GRAVITY
-from tests.driver.cases import copy_case, outpace, read_restart
+from tests.driver.cases import FV3_NAMES, copy_case, outpace, read_restart
 
 ZARR = ("diagnostics_config.path=out", "diagnostics_config.names=ps,omga")
 PRECIPITATION = {"prer": "rain", "prei": "ice", "pres": "snow", "preg": "graupel"}
@@ -39,6 +39,8 @@ def run_and_compare(case, state, steps, *overrides):
         index = list(file["state"][:]).index(state)
         for name in sorted(file.variables.keys() - NOT_COMPARED):
             reference, mine = file[name][index], ours[name]
+            if np.isnan(reference).all():  # cut from tests/data
+                continue
             if "level" in file.variables and mine.ndim == 4:
                 mine = mine[..., file["level"][:] - 1]
             scale = np.abs(reference).max()
@@ -63,6 +65,58 @@ def run_and_compare(case, state, steps, *overrides):
 def test_steps_from_a_developed_state(reference_root, name, parent, steps):
     copy_case(reference_root / name, reference_root / parent / "restart")
     run_and_compare(reference_root / name, f"developed+{steps}", steps, "warm_start=true")
+
+
+#: Where each experiment's developed state comes from, if it has one.
+EXPERIMENTS = {
+    "c12_tc": None,
+    "c12_mountain": None,
+    "c12_hydrostatic": "c12_dry",
+    "c12_held_suarez": "c12_dry",
+    "c12_hord5": "c12_moist",
+    "periodic_bubble": "periodic_bubble",
+}
+BUNDLED_FIRST_STEPS = ("c12_tc", "c12_mountain", "periodic_bubble")
+
+
+@pytest.mark.parametrize(
+    ("name", "steps"),
+    [
+        pytest.param(
+            name,
+            steps,
+            marks=() if steps == 1 and name in BUNDLED_FIRST_STEPS else pytest.mark.full_reference,
+        )
+        for name in EXPERIMENTS
+        for steps in (1, 10)
+    ],
+)
+def test_an_experiment_from_its_analytic_start(reference_root, backend, name, steps):
+    copy_case(reference_root / name)
+    run_and_compare(reference_root / name, f"analytic+{steps}", steps, f"backend={backend}")
+
+
+@pytest.mark.parametrize("name", [name for name, parent in EXPERIMENTS.items() if parent])
+def test_an_experiment_from_a_developed_state(reference_root, backend, name):
+    case, parent = reference_root / name, reference_root / EXPERIMENTS[name]
+    if (parent / "restart").exists():
+        copy_case(case, parent / "restart")
+    else:
+        copy_case(case)
+        write_developed_state(case, "INPUT")
+    run_and_compare(case, "developed+1", 1, "warm_start=true", f"backend={backend}")
+
+
+def write_developed_state(case, folder):
+    """Make a restart of the one tile in `steps.nc`."""
+    outpace("run", "input.nml", "seconds=0", "threads=1", f"restart_config.path={folder}")
+    with netCDF4.Dataset(case / "steps.nc") as steps:
+        index = list(steps["state"][:]).index("developed")
+        for stem in ("fv_core", "fv_tracer"):
+            with netCDF4.Dataset(Path(folder, f"{stem}.res.tile1.nc"), "a") as restart:
+                for stored, variable in restart.variables.items():
+                    if variable.ndim == 4 and stored not in ("u0", "v0"):
+                        variable[0] = steps[FV3_NAMES.get(stored, stored)][index, 0].T
 
 
 def test_steps_from_the_analytic_start_on_79_levels(reference_root):

@@ -10,10 +10,11 @@ import netCDF4
 import numpy as np
 import pytest
 
-from outpace.driver import Model, RunError, config_from_dict, health, load_config, needs
+from outpace.driver import Model, RunError, config_from_dict, health, load_config
 from outpace.driver.config.backend import BACKEND_NAMES
+from outpace.driver.config.cautions import cautions
 from outpace.dsl import Program, backends
-from tests.driver.cases import COMMAND, SMALL, outpace
+from tests.driver.cases import COMMAND, PLANE, SMALL, outpace
 from tests.mpi.launch import mpiexec
 
 
@@ -32,7 +33,7 @@ def refusal(monkeypatch):
 def test_all_problems_come_at_once(refusal):
     Path("bad.yaml").write_text(
         "nx_tile: 12\nhours: 1\nhours: 2\nlayout: [5, 1]\nprecison: 32\n"
-        "dycore_config: {hord_mt: 7, n_splt: 2, consv_te: 1, nord: 9, k_split: true, tau_i2s: 5}\n"
+        "dycore_config: {hord_mt: 7, n_splt: 2, beta: 1, nord: 9, k_split: true, tau_i2s: 5}\n"
         "physics_config: {do_hail: true, tau_i2s: 6}\n"
         "diagnostics_config: {path: out, names: [pt, qvapour], z_select: [{level: 32, names: [u]}]}"
     )
@@ -43,7 +44,7 @@ def test_all_problems_come_at_once(refusal):
         "bad.yaml: precison: unknown key; did you mean precision?",
         "bad.yaml: dycore_config.hord_mt: 7 is not implemented; choose from",
         "bad.yaml: dycore_config.n_splt: unknown key; did you mean n_split?",
-        "bad.yaml: dycore_config.consv_te: 1 is not implemented",
+        "bad.yaml: dycore_config.beta: 1 is not implemented",
         "bad.yaml: dycore_config.nord: should be less than or equal to 3, but it is 9",
         "bad.yaml: dycore_config.k_split: should be a number",
         "bad.yaml: physics_config.do_hail: True is not implemented",
@@ -72,7 +73,20 @@ def test_all_problems_come_at_once(refusal):
         ("dycore_config=3", "dycore_config: expected a block of keys"),
         ("dycore_config.npx=13", "set nx_tile at the top level"),
         ("dycore_config.days=1", "it belongs in the top level"),
-        ("hydrostatic=true", "hydrostatic: true is not implemented"),
+        ("dycore_config.stretch_fac=3", "set grid_config.config.stretch_factor"),
+        ("dycore_config.grid_type=4", "the plane is grid_config.config.grid_type 4"),
+        ("grid_type=5", "grid_type: 5 is not implemented; choose 0 or 4"),
+        ("grid_type=4", "initialization.type: choose supercell or restart"),
+        ("dx_const=500", "dx_const: needs grid_type 4"),
+        ("ny_tile=12", "ny_tile: needs grid_type 4"),
+        ("stretch_factor=0.5", "stretch_factor: should be greater than or equal to 1"),
+        ("lat_target=172.5", "lat_target: should be less than or equal to 90"),
+        ("initialization=supercell", "supercell needs the periodic plane"),
+        ("initialization=cyclone", "'cyclone' is not implemented; choose 'baroclinic'"),
+        ("umean=30", "umean: unknown key; it is an option of supercell, not of baroclinic"),
+        ("initialization={type: mountain, config: {terain_file: a}}", "mean terrain_file?"),
+        ("initialization={type: mountain, config: {terrain_file: a}}", "there is no file a"),
+        ("initialization={type: mountain, config: {terrain_variable: z}}", "terrain_file is not"),
         ("d2_bg_k1=4", "d2_bg_k1: 4.0 makes the sponge unstable"),
         ("dnats=9", "dnats: is 9, with 7 tracers"),
         ("tracers=sphum,dust", "needs liq_wat, rainwat"),
@@ -89,7 +103,7 @@ def test_all_problems_come_at_once(refusal):
         ("restart_config.path=.", "cannot be replaced as a whole"),
         ("restart_config.interval=1000", "interval: 1000 s is not a multiple"),
         ("nx_tile=20000", "nx_tile: C20000 with 12 layers needs about"),
-        ("initialization.type=predefined", "give it your state with set_state"),
+        ("initialization.type=predefined", "give it your state with initial_state or set_state"),
         ("performance_config.collect_cProfile=true", "outpace bench shows"),
         ("comm_config={type: null_comm, config: {rank: 6}}", "there is no rank 6 among 6"),
         ("comm_config.config.rnak=1", "did you mean rank?"),
@@ -116,6 +130,28 @@ def test_all_problems_come_at_once(refusal):
 )
 def test_a_bad_value(refusal, small, override, message):
     assert message in refusal(small, override)
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("initialization=tropicalcyclone", "tropicalcyclone needs the sphere"),
+        ("stretch_factor=3", "stretch_factor: needs grid_type 0"),
+        ("do_held_suarez=true", "do_held_suarez: relaxes towards a temperature that depends on"),
+        ("output.a.lat_lon_spacing=2", "lat_lon_spacing: needs the sphere"),
+        ("layout=3,1", "cannot cut 8 cells into 3 equal parts along y"),
+        ("dx_const=0", "dx_const: should be greater"),
+        ("dt_rad=-1", "dt_rad: should be greater than 0"),
+        ("umean=true", "umean: should be a number"),
+        ("ny_tile=99999 nx_tile=99999", "a plane of 99999 x 99999 cells with 12 layers needs"),
+        ("consv_te=1 comm_config.type=read", "a record lacks the global sums"),
+    ],
+)
+def test_a_bad_value_on_a_plane(refusal, override, message):
+    Path("plane.yaml").write_text(PLANE)
+    printed = refusal("plane.yaml", *override.split())
+    assert message in printed
+    assert printed.count("error") == 1
 
 
 @pytest.mark.parametrize(
@@ -151,7 +187,12 @@ def test_a_bad_yaml_file(refusal, text, message):
         ("nord = 3", "nord = 2, 3", "fv_core_nml.nord: should be a valid integer"),
         ("nord = 3", "nord = 3 tau_h2o = 5.", "fv_core_nml.tau_h2o: 5.0 is not implemented"),
         ("nord = 3", "nord = 999999999*1", "far too large"),
-        ("  hydrostatic = .false.", "", "hydrostatic (by the Fortran's default): true is not"),
+        ("  nwat = 6", "", "nwat (by the Fortran's default): 3 is not implemented"),
+        ("nord = 3", "nord = 3 non_ortho = F", "non_ortho: false is not implemented"),
+        ("n_split = 3", "stretch_fac = 3", "only 1.0 is without do_schmidt"),
+        ("grid_type = 0", "grid_type = 4", "13 is not implemented on a plane; choose 17 (super"),
+        ("grid_type = 0", "grid_type = 4 domain_deg = 5", "set dx_const and dy_const"),
+        ("test_case = 13", "test_case = 17", "17 is not implemented on the sphere; choose 12"),
         ("npy = 13", "npy = 25", "fv_core_nml.npy: is 25, but"),
         ("npz = 32", "", "fv_core_nml.npz: must be set"),
         ("seconds = 18000", "seconds = 2000", "main_nml.dt_atmos: the run's 2000 s are not a"),
@@ -189,13 +230,34 @@ def test_check_estimates_memory_and_warns(small):
     )
     assert "and this machine has" in outpace("check", small, "nx_tile=20000", status=2)
     assert "may be unstable" in outpace("check", small, "nx_tile=48", "n_split=1")
+    assert "stretched by 3 needs about 675 s or less, which n_split=2" in outpace(
+        "check", small, "stretch_factor=3", "n_split=1"
+    )
     assert "ends before this stream's interval" in outpace("check", small, "output.a.every=1h")
     assert "has no length" in outpace("check", small, "seconds=0")
 
 
-def test_the_default_steps_are_stable_ones_on_any_grid():
-    for nx_tile in (*range(4, 50), 96, 100, 192, 384, 768, 3072):
-        assert needs.instability(config_from_dict({"nx_tile": nx_tile})) is None
+def test_the_default_steps_and_damping_are_stable_on_any_grid():
+    cubes = [f"nx_tile={n}" for n in (*range(4, 50), 96, 100, 192, 384, 768, 3072)]
+    grids = [*cubes, *(f"{cube} stretch_factor={c}" for cube in cubes[::5] for c in (1.3, 3, 10))]
+    for dx in (10, 250, 2000, 1e5):
+        grids += [f"grid_type=4 dx_const={dx} dy_const={r * dx}" for r in (0.2, 1, 1.5, 3.1, 20)]
+    for grid in grids:
+        for mode in ("hydrostatic=false", "hydrostatic=true"):
+            assert cautions(config_from_dict({"nx_tile": 8}, [*grid.split(), mode])) == []
+
+
+@pytest.mark.parametrize(
+    ("override", "notice"),
+    [
+        ("dt_atmos=16 n_split=3", "needs about 4.824 s or less, which n_split=4 gives"),
+        ("d4_bg=0.15", "d4_bg = 0.15 is unstable on this plane; keep it below 0.137"),
+        ("adiabatic=true consv_te=1 use_cond=false", "consv_te has no effect on adiabatic"),
+    ],
+)
+def test_check_warns_on_a_plane(override, notice):
+    Path("plane.yaml").write_text(PLANE)
+    assert notice in outpace("check", "plane.yaml", *override.split())
 
 
 def test_more_threads_than_cores_get_a_notice(small, caplog):
@@ -302,6 +364,11 @@ def test_the_checks_find_the_very_point(small):
     health.check_finite(model)
     with pytest.raises(RunError, match=r"pt is outside 100 to 380.* tile 2, i = 6, j = 7, k = 4"):
         health.check_bounds(model)
+    Path("plane.yaml").write_text(PLANE)
+    flat = Model(load_config("plane.yaml", ["layout=2,2"]))
+    flat.state.x_wind.view[3, 1, 4, 0] = np.inf  # on the last face
+    with pytest.raises(RunError, match=r"i = 8, j = 9, k = 1 \(x = 15 km, y = 22.5 km\)"):
+        health.check_finite(flat)
     model.state.tracers["snowwat"].view[7, 1, 2, 3] = np.nan
     with pytest.raises(RunError, match=r"snowwat is not finite.* tile 2, i = 6, j = 7, k = 4"):
         health.check_finite(model)

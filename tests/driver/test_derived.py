@@ -8,7 +8,8 @@ from outpace.driver import Model, load_config
 from outpace.driver.budgets import budgets
 from outpace.driver.output.sampling import Statistic
 from outpace.driver.output.variables import catalog
-from outpace.util.physical_constants import CV_DRY, GRAVITY, R_DRY, R_VAPOR, RADIUS
+from outpace.util.physical_constants import CP_DRY, CV_DRY, GRAVITY, R_DRY, R_VAPOR, RADIUS
+from tests.driver.cases import copy_case
 
 
 @pytest.fixture
@@ -103,6 +104,17 @@ def test_the_figures_of_a_known_atmosphere(model):
     assert figures.energy == pytest.approx(energy.mean().item(), rel=1e-13)
     side = np.sqrt(model.to_dataset("ps").area.min().item())
     assert figures.sound_courant == pytest.approx(335.4 * 450.0 / side, rel=1e-3)
+
+
+def test_the_hydrostatic_energy_is_fv3s(reference_root):
+    copy_case(reference_root / "c12_hydrostatic", reference_root / "c12_dry" / "restart")
+    model = Model(load_config("input.nml", ["warm_start=true", "threads=1"]))
+    model.step()  # so that there is a w to leave out
+    air = model.to_dataset("pt", "delp", "delz", "ps", "phis", "ua", "va")
+    top = air.phis - GRAVITY * air.delz.sum("level")
+    enthalpy = (air.delp * (CP_DRY * air.pt + 0.5 * (air.ua**2 + air.va**2))).sum("level")
+    energy = (enthalpy + air.ps * air.phis - air.ak[0] * top) / GRAVITY
+    assert budgets(model).energy == pytest.approx(energy.weighted(air.area).mean(), rel=1e-13)
 
 
 def test_the_logged_mass_is_conserved_and_the_energy_nearly(moist_case):

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+import xarray as xr
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -35,17 +36,47 @@ def namelist(reference_root):
     return Path("input.nml")
 
 
-def test_a_namelist_resolves_as_in_the_fortran(reference_root, namelist):
-    resolved = yaml.safe_load((reference_root / "c12_moist" / "resolved.json").read_text())
-    config = load_config(namelist)
+@pytest.mark.parametrize(
+    ("name", "case", "grid"),
+    [
+        ("c12_moist", "baroclinic", "C12, shift_fac 18"),
+        ("c12_hord5", "baroclinic", "C12, shift_fac 18"),
+        ("c12_tc", "tropicalcyclone", "C12 stretched by 3, centred on 172.5 E 17.5 N"),
+        ("c12_mountain", "mountain", "C12, shift_fac 18"),
+        ("periodic_bubble", "supercell", "a plane of 24 x 24 cells, each 2000 x 2000 m"),
+    ],
+)
+def test_a_namelist_resolves_as_in_the_fortran(reference_root, name, case, grid):
+    copy_case(reference_root / name)
+    resolved = yaml.safe_load((reference_root / name / "resolved.json").read_text())
+    config = load_config("input.nml")
     theirs = resolved["fv_core_nml"] | resolved["integ_phys_nml"] | resolved["fv_thermo_nml"]
-    for name, value in config.dycore_config.model_dump(exclude={"dnrts"}).items():
-        assert value == scalar(theirs[name]), name
-    for name, value in config.physics_config.model_dump(exclude={"ntimes"}).items():
-        assert value == scalar(resolved["gfdl_mp_nml"][name]), name
+    unlisted = {"dnrts", "nf_omega", "do_strat_hs_forcing", "do_reed_sim_phys"}
+    for key, value in config.dycore_config.model_dump(exclude=unlisted).items():
+        assert value == scalar(theirs[key]), key
+    for key, value in config.initialization.case:
+        assert value == resolved["test_case_nml"].get(key, value), key
+    if config.has_microphysics:
+        for key, value in config.physics_config.model_dump(exclude={"ntimes"}).items():
+            assert value == scalar(resolved["gfdl_mp_nml"][key]), key
     assert list(config.tracer_names) == resolved["tracers"]
-    assert (config.nx_tile, config.nz, config.dt_atmos, config.seconds) == (12, 32, 1800, 18000)
+    assert (config.initialization.type, config.grid_label) == (case, grid)
+    assert (config.nz, config.seconds) == (theirs["npz"], 10 * config.dt_atmos)
     assert config.restart_config.save_restart
+    Path("printed.yaml").write_text(outpace("check", "input.nml"))
+    assert load_config("printed.yaml") == config
+
+
+def test_held_suarez_acts_in_a_namelist_only_where_the_fortran_calls_it(reference_root, caplog):
+    copy_case(reference_root / "c12_held_suarez")
+    options = load_config("input.nml").dycore_config
+    assert (options.do_held_suarez, options.do_strat_hs_forcing) == (True, False)
+    assert not load_config("input.nml", ["fv_sg_adj=0"]).dycore_config.do_held_suarez
+    assert "do_held_suarez has no effect" in caplog.text
+    with pytest.raises(InputError, match="do_zurita_hs: true is not implemented"):
+        load_config("input.nml", ["do_zurita_hs=true"])
+    Path("input.nml").write_text(Path("input.nml").read_text().replace("do_strat", "!"))
+    assert load_config("input.nml").dycore_config.do_strat_hs_forcing
 
 
 def test_a_namelist_that_spells_out_every_option_is_accepted(reference_root, namelist):
@@ -131,10 +162,23 @@ def test_omitted_keys_take_the_fortrans_defaults_in_a_namelist(namelist):
 
 
 @pytest.mark.parametrize(
-    ("nx_tile", "dt"), [(12, 1800), (48, 900), (96, 450), (100, 400), (768, 50)]
+    ("grid", "dt"),
+    [
+        *(("nx_tile=12", 1800), ("nx_tile=48", 900), ("nx_tile=96", 450), ("nx_tile=100", 400)),
+        *(("nx_tile=768", 50), ("nx_tile=32 stretch_factor=3", 450)),
+        ("nx_tile=8 grid_type=4 dx_const=2000", 8),
+        ("nx_tile=8 grid_type=4 dy_const=100", 0.25),
+    ],
 )
-def test_the_default_time_step_scales_with_the_grid(nx_tile, dt):
-    assert config_from_dict({"nx_tile": nx_tile, "days": 1}).dt_atmos == dt
+def test_the_default_time_step_scales_with_the_grid(grid, dt):
+    assert config_from_dict({"days": 1}, grid.split()).dt_atmos == dt
+
+
+def test_a_stretch_factor_of_one_turns_the_cube_only_in_a_namelist(namelist, caplog):
+    turned = load_config(namelist, ["do_schmidt=true", "target_lat=20"])
+    assert turned.grid_config.config.stretch == (1.0, 0.0, 20.0)
+    assert config_from_dict({"nx_tile": 8}, ["lat_target=20"]).grid_config.config.stretch is None
+    assert "the target has no effect" in caplog.text
 
 
 def test_layouts_are_y_x_except_in_fv_core_nml(namelist):
@@ -199,9 +243,19 @@ def test_paces_examples_load(compat_root):
     assert len([load_config(path) for path in paths if "serialbox" not in path.name]) == 6
 
 
-def test_what_check_prints_is_the_same_configuration(namelist):
-    Path("printed.yaml").write_text(outpace("check", namelist))
-    assert load_config("printed.yaml") == load_config(namelist)
+@pytest.mark.full_reference
+def test_paces_tropical_examples(compat_root):
+    path = compat_root / "pace_configs" / "tropicalcyclone_c128.yaml"
+    config = load_config(path)
+    assert config.grid_label == "C128 stretched by 3, centred on 172.5 E 17.5 N"
+    assert config.output_initial_state and config.performance_config.collect_performance
+    outpace("run", path, "nx_tile=16", "backend=simd:cpu", "threads=1")
+    with xr.open_zarr("output.zarr", consolidated=False, chunks=None) as output:
+        assert output.sizes["time"] == 3
+        assert output.ps[-1, 5].min() == output.ps[-1].min() < 1010.0e2
+    with pytest.raises(InputError, match="only local paths") as refusal:
+        load_config(path.with_name("tropical_read_restart_fortran.yml"))
+    assert len(refusal.value.problems) == 1
 
 
 def test_months_follow_the_calendar(namelist):

@@ -117,6 +117,22 @@ def test_regridding_gives_the_mean_over_each_cell(small, spacing):
     np.testing.assert_allclose(regrid(np.ones(grid.lon.shape)), 1.0)
 
 
+@pytest.mark.parametrize("factor", [3, 20])
+def test_regridding_uses_every_fine_cell_of_a_stretched_grid(small, factor):
+    stretched = f"stretch_factor={factor}", "lon_target=100", "lat_target=30", "nx_tile=16"
+    grid = Model(load_config(small, stretched)).to_dataset("ps")
+    half = 30.0 / factor  # well within the fine tile
+    window = (100.0 - half, 100.0 + half, 30.0 - half, 30.0 + half)
+    regrid = Regridder(grid.lon.values, grid.lat.values, half / 40.0, window)
+    # Noise survives only if no centre is passed over.
+    noise = np.random.default_rng(0).random(grid.lon.shape)
+    found = xr.DataArray(regrid(noise), {"lat": regrid.lat, "lon": regrid.lon})
+    is_inside = ((abs(grid.lon - 100.0) < 0.9 * half) & (abs(grid.lat - 30.0) < 0.9 * half)).values
+    centres = {name: xr.DataArray(grid[name].values[is_inside]) for name in ("lon", "lat")}
+    assert is_inside.sum() > 30
+    np.testing.assert_allclose(found.sel(centres, method="nearest"), noise[is_inside], atol=0.15)
+
+
 def test_a_lat_lon_stream_shows_the_zonal_jet(small, path):
     settings = "variables: [ua, ps], lat_lon_spacing: 10, pressure_levels: 250"
     outpace("run", small, to(path, settings), "seconds=0", "nx_tile=12")

@@ -44,6 +44,25 @@ def test_the_same_bits_on_any_ranks(reference_root, alone, ranks, layout, thread
     assert_same_bits("RESTART", alone)
 
 
+@pytest.mark.parametrize(
+    ("name", "ranks", "changes"),
+    [
+        ("c12_hord5", 5, "seconds=1800"),
+        ("periodic_bubble", 3, "seconds=30 npy=13 output.all.every=15 output.all.precision=64"),
+    ],
+)
+def test_the_energy_fixer_and_the_plane_on_several_ranks(reference_root, name, ranks, changes):
+    copy_case(reference_root / name)
+    run = ("input.nml", "threads=1", *changes.split())
+    outpace("run", *run, "restart_config.path=alone")
+    written = snapshot("output")
+    status, output = mpiexec("-n", ranks, *COMMAND, *run, "layout=null", "--overwrite")
+    assert status == 0, output
+    assert_same_bits("RESTART", "alone")
+    for path, contents in written.items():  # up to the header, which names the restart's folder
+        assert Path("output", path).read_bytes()[-100_000:] == contents[-100_000:]
+
+
 @pytest.mark.parametrize("kill", [signal.SIGKILL, signal.SIGTERM], ids=lambda kill: kill.name)
 def test_a_signal_to_one_rank_ends_the_job(reference_root, alone, kill):
     lay_out(reference_root)

@@ -13,8 +13,8 @@ from outpace.driver.restart.sources import Source
 from outpace.dsl import Array
 from outpace.fv3core import Atmosphere, initialize
 from outpace.fv3core.grid import Grid
+from outpace.fv3core.initial.atmosphere import hydrostatic_depth
 from outpace.fv3core.state import State
-from outpace.util.physical_constants import GRAVITY, R_DRY, VIRTUAL_FACTOR
 
 #: A user's own case.
 OwnCase = Callable[[Grid], Atmosphere]
@@ -76,8 +76,7 @@ def _profile(tracer: Tracer, nz: int) -> np.ndarray:
 def _balance_hydrostatically(state: State, top_pressure: float, adiabatic: bool) -> None:
     thickness = state.pressure_thickness.view[:].astype(np.float64)
     log_pressure = np.log(np.cumsum(np.insert(thickness, 0, top_pressure, axis=-1), axis=-1))
-    temperature = state.temperature.view[:]
-    if not adiabatic:
-        temperature = temperature * (1.0 + VIRTUAL_FACTOR * state.tracers["sphum"].view[:])
-    state.height_thickness.view[:] = -R_DRY / GRAVITY * temperature * np.diff(log_pressure)
+    vapor = 0.0 if adiabatic else state.tracers["sphum"].view[:]
+    depth = hydrostatic_depth(np.diff(log_pressure), state.temperature.view[:], vapor)
+    state.height_thickness.view[:] = -depth
     state.vertical_wind.view[:] = 0.0

@@ -165,6 +165,8 @@ def _with_default_tracers(config: Config, held: tuple[str, ...]) -> Config:
 
 def _check_ranks(config: Config, draft: Draft) -> None:
     details = config.comm_config.config
+    if config.comm_config.type == "read" and config.dycore_config.fixes_energy:
+        draft.refuse(("comm_config", "type"), "a record lacks the global sums that consv_te needs")
     if config.comm_config.type == "null_comm" and draft.is_sound("comm_config"):
         if details.rank >= details.total_ranks:
             reason = f"there is no rank {details.rank} among {details.total_ranks}"

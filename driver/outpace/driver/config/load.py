@@ -24,6 +24,7 @@ class _Override(NamedTuple):
 
     def apply(self, draft: Draft, block: Key = ()) -> None:
         draft.set((*block, *self.key), self.value, f"{COMMAND_LINE}: {'.'.join(self.key)}")
+        _expand_type(draft)
 
 
 def load_config(path: str | os.PathLike[str], overrides: Iterable[str] = ()) -> Config:
@@ -64,7 +65,6 @@ def _from_yaml(draft: Draft, changes: list[_Override]) -> Config:
     _expand_type(draft)
     for change in changes:
         change.apply(draft, pace.block_of(change.key[0]))
-    _expand_type(draft)
     pace.translate(draft)
     fill_defaults(draft)
     return _checked(draft, whole_steps=False)

@@ -43,7 +43,8 @@ def resolved_degrees(lon: np.ndarray, lat: np.ndarray) -> float:
     The centres have the axes (tile, y, x). The limit bounds the cost of sampling the whole sphere.
     """
     sides = np.linalg.norm(np.diff(unit_vectors(lon, lat), axis=2), axis=-1).mean((1, 2))
-    return max(math.degrees(sides.min()), 0.25 * 90.0 / lon.shape[-1])
+    refinement = round(math.sqrt(sides.max() / sides.min()), 2)  # the far tile is as much coarser
+    return 90.0 / (lon.shape[-1] * min(refinement, 4.0))
 
 
 class Regridder:

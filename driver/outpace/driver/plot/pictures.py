@@ -135,7 +135,7 @@ def _on_level(field: xr.DataArray, level: float | None) -> xr.DataArray:
 
 
 def _panels(size: tuple[float, float], rows: int) -> tuple[Figure, list[Axes]]:
-    figure = Figure(size, layout="constrained")
+    figure = Figure(size, layout="compressed")
     return figure, list(figure.subplots(rows, squeeze=False)[:, 0])
 
 
