@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from outpace.driver.config.fortran_options import DYNAMICS_NAMES
+from outpace.fv3core.options import DynamicsOptions
+
 BUNDLED = Path(__file__).parent / "data"
 
 # (reference case, savepoint) that did not fit in tests/data; they run only with the full set.
@@ -16,3 +19,8 @@ def existing(path):
     if not path.exists():
         raise FileNotFoundError(f"reference data is missing: {path} (see --data_path)")
     return path
+
+
+def dynamics_options(values):
+    """The core's options among the entries of a namelist."""
+    return DynamicsOptions(**{k: v for k, v in values.items() if k in DYNAMICS_NAMES})

@@ -9,8 +9,9 @@ import f90nml
 import numpy as np
 import pytest
 
-from outpace.fv3core.options import DynamicsOptions
+from outpace.fv3core.options import FORTRAN_DEFAULTS
 from tests.fv3core.restarted_core import RestartedCore
+from tests.reference import dynamics_options
 
 FIELDS = ("u", "w", "pt", "delp")
 CHANGES = {
@@ -49,8 +50,8 @@ FORTRAN = {
 def test_one_step_changes_the_state_as_the_fortran_does(name, reference_root):
     case = reference_root / "c12_dry"
     groups = f90nml.read(case / "input.nml").values()
-    values = {k: v for group in groups for k, v in group.items() if DynamicsOptions.accepts(k)}
-    options = DynamicsOptions.from_namelist(values | CHANGES[name])
+    values = {k: v for group in groups for k, v in group.items()}
+    options = dynamics_options(FORTRAN_DEFAULTS | values | CHANGES[name])
     model = RestartedCore(case / "restart", options, ("cl",), 1800.0, poison=True)
     before = [model[field] for field in FIELDS]
     model.step()

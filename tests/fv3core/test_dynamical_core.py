@@ -15,7 +15,7 @@ from outpace.fv3core.state import State
 from outpace.physics import Microphysics, MicrophysicsOptions
 from outpace.util.decomposition import Decomposition
 from tests.fv3core.restarted_core import RestartedCore
-from tests.reference import BUNDLED
+from tests.reference import BUNDLED, dynamics_options
 
 NO_PHYSICS = {"do_inline_mp": False, "do_intermediate_phys": False}
 
@@ -28,7 +28,7 @@ def restarted(case, changes=None, **space):
     resolved = json.loads((BUNDLED / case / "resolved.json").read_text())
     namelist = resolved["fv_core_nml"] | resolved["fv_thermo_nml"] | resolved["integ_phys_nml"]
     namelist |= {"dnrts": -1, **(changes or {})}
-    options = DynamicsOptions(**{k: v for k, v in namelist.items() if DynamicsOptions.accepts(k)})
+    options = dynamics_options(namelist)
 
     def microphysics(grid):
         settings = MicrophysicsOptions(**resolved["gfdl_mp_nml"] | {"ntimes": 1})

@@ -5,9 +5,7 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from outpace.fv3core.options import FORTRAN_DEFAULTS, UNIMPLEMENTED, WITHOUT_EFFECT, DynamicsOptions
-
-LEAST_NAMELIST = {"hydrostatic": False, "nwat": 0, "n_sponge": 0}
+from outpace.fv3core.options import UNIMPLEMENTED, WITHOUT_EFFECT, DynamicsOptions
 
 
 @pytest.mark.parametrize(
@@ -37,16 +35,8 @@ def test_an_unimplemented_option_may_be_named_if_it_is_off():
     assert DynamicsOptions(**UNIMPLEMENTED, m_split=2) == DynamicsOptions()
 
 
-def test_a_namelist_starts_from_the_fortran_defaults():
-    options = DynamicsOptions.from_namelist({**LEAST_NAMELIST, "RF_fast": True})
-    assert (options.hord_mt, options.kord_tm, options.a_imp, options.tau) == (10, -8, 0.75, 0.0)
-    assert (options.d2_bg_k1, options.d2_bg_k2, options.rf_fast) == (0.2, 0.015, True)
-    assert all(DynamicsOptions.accepts(name) for name in FORTRAN_DEFAULTS)
-
-
-def test_a_namelist_is_hydrostatic_unless_it_says_otherwise():
-    options = DynamicsOptions.from_namelist({"nwat": 0, "n_sponge": 0})
-    assert options.hydrostatic and options.damps_external_mode
+def test_hydrostatic_air_has_plain_thermodynamics():
+    options = DynamicsOptions(hydrostatic=True)
     assert not options.use_cond and not options.moist_kappa
 
 

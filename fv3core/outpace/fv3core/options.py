@@ -112,136 +112,154 @@ _LEAST_ENERGY_FIX = 0.001
 class DynamicsOptions(BaseModel):
     """The numerics of FV3's `fv_core_nml`, `fv_thermo_nml`, `integ_phys_nml` and `sim_phys_nml`.
 
-    The defaults are a stable non-hydrostatic set-up for a moist atmosphere. `from_namelist` starts
-    from the Fortran's defaults instead.
+    The defaults are a stable non-hydrostatic set-up for a moist atmosphere.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    hydrostatic: bool = Field(False, description="Keep every column in hydrostatic balance")
-    k_split: int = Field(1, ge=1, description="Vertical remaps per time step")
+    hydrostatic: bool = Field(default=False, description="Keep every column in hydrostatic balance")
+    k_split: int = Field(default=1, ge=1, description="Vertical remaps per time step")
     n_split: int = Field(
-        0, ge=0, description="Acoustic steps per remap; 0 chooses from the grid and time step"
+        default=0,
+        ge=0,
+        description="Acoustic steps per remap; 0 chooses from the grid and time step",
     )
-    z_tracer: bool = Field(True, description="Choose the tracer substeps level by level")
+    z_tracer: bool = Field(default=True, description="Choose the tracer substeps level by level")
 
     a_imp: float = Field(
-        1.0, gt=0.5, le=1.0, description="Off-centring of the vertical solver; 1 is fully implicit"
+        default=1.0,
+        gt=0.5,
+        le=1.0,
+        description="Off-centring of the vertical solver; 1 is fully implicit",
     )
     p_fac: float = Field(
-        0.05, ge=0.0, lt=1.0, description="Least pressure, as a fraction of the hydrostatic one"
+        default=0.05,
+        ge=0.0,
+        lt=1.0,
+        description="Least pressure, as a fraction of the hydrostatic one",
     )
-    p_ref: float = Field(1.0e5, gt=0.0, description="Surface pressure of reference profiles (Pa)")
+    p_ref: float = Field(
+        default=1.0e5, gt=0.0, description="Surface pressure of reference profiles (Pa)"
+    )
 
-    hord_mt: int = Field(6, description="Advection scheme for momentum")
-    hord_vt: int = Field(6, description="Advection scheme for vorticity and vertical wind")
-    hord_tm: int = Field(6, description="Advection scheme for potential temperature and height")
-    hord_dp: int = Field(6, description="Advection scheme for mass")
-    hord_tr: int = Field(8, description="Advection scheme for tracers")
+    hord_mt: int = Field(default=6, description="Advection scheme for momentum")
+    hord_vt: int = Field(default=6, description="Advection scheme for vorticity and vertical wind")
+    hord_tm: int = Field(
+        default=6, description="Advection scheme for potential temperature and height"
+    )
+    hord_dp: int = Field(default=6, description="Advection scheme for mass")
+    hord_tr: int = Field(default=8, description="Advection scheme for tracers")
 
-    kord_mt: int = Field(9, description="Remapping scheme for horizontal wind")
-    kord_wz: int = Field(9, description="Remapping scheme for vertical wind")
+    kord_mt: int = Field(default=9, description="Remapping scheme for horizontal wind")
+    kord_wz: int = Field(default=9, description="Remapping scheme for vertical wind")
     kord_tm: int = Field(
-        -9,
+        default=-9,
         description="Remapping scheme for heat: if negative, of temperature in log pressure; "
         "if positive, of potential temperature in pressure",
     )
-    kord_tr: int = Field(9, description="Remapping scheme for tracers")
-    fill: bool = Field(True, description="Fill negative tracer values from the same column")
+    kord_tr: int = Field(default=9, description="Remapping scheme for tracers")
+    fill: bool = Field(default=True, description="Fill negative tracer values from the same column")
 
-    nord: int = Field(3, ge=0, le=3, description="Divergence damping is of order 2 (nord + 1)")
-    d4_bg: float = Field(0.15, ge=0.0, le=1.0, description="High-order divergence damping")
-    d2_bg: float = Field(0.0, ge=0.0, le=1.0, description="Second-order divergence damping")
-    dddmp: float = Field(0.5, ge=0.0, description="Smagorinsky-type divergence damping")
-    d_ext: float = Field(
-        0.0, ge=0.0, le=0.25, description="Damping of the column's mean divergence, if hydrostatic"
+    nord: int = Field(
+        default=3, ge=0, le=3, description="Divergence damping is of order 2 (nord + 1)"
     )
-    do_vort_damp: bool = Field(True, description="Damp vorticity, mass, heat and height")
-    vtdm4: float = Field(0.06, ge=0.0, le=1.0, description="Strength of `do_vort_damp`")
-    nord_tr: int = Field(0, ge=0, le=2, description="Tracer damping is of order 2 (nord_tr + 1)")
+    d4_bg: float = Field(default=0.15, ge=0.0, le=1.0, description="High-order divergence damping")
+    d2_bg: float = Field(default=0.0, ge=0.0, le=1.0, description="Second-order divergence damping")
+    dddmp: float = Field(default=0.5, ge=0.0, description="Smagorinsky-type divergence damping")
+    d_ext: float = Field(
+        default=0.0,
+        ge=0.0,
+        le=0.25,
+        description="Damping of the column's mean divergence, if hydrostatic",
+    )
+    do_vort_damp: bool = Field(default=True, description="Damp vorticity, mass, heat and height")
+    vtdm4: float = Field(default=0.06, ge=0.0, le=1.0, description="Strength of `do_vort_damp`")
+    nord_tr: int = Field(
+        default=0, ge=0, le=2, description="Tracer damping is of order 2 (nord_tr + 1)"
+    )
     trdm2: float = Field(
-        0.0,
+        default=0.0,
         ge=0.0,
         le=1.0,
         description="Strength of the tracer damping, which on the sphere needs `z_tracer` off",
     )
 
     d_con: float = Field(
-        1.0, ge=0.0, description="Share of damped kinetic energy that becomes heat"
+        default=1.0, ge=0.0, description="Share of damped kinetic energy that becomes heat"
     )
-    delt_max: float = Field(0.002, ge=0.0, description="Limit on that heating (K/s)")
-    ke_bg: float = Field(0.0, description="Background production of heat (m2/s3)")
-    convert_ke: bool = Field(False, description="Heat all levels, even without `do_vort_damp`")
-    prevent_diss_cooling: bool = Field(False, description="Let damping heat but never cool")
+    delt_max: float = Field(default=0.002, ge=0.0, description="Limit on that heating (K/s)")
+    ke_bg: float = Field(default=0.0, description="Background production of heat (m2/s3)")
+    convert_ke: bool = Field(
+        default=False, description="Heat all levels, even without `do_vort_damp`"
+    )
+    prevent_diss_cooling: bool = Field(default=False, description="Let damping heat but never cool")
     consv_te: float = Field(
-        0.0,
+        default=0.0,
         le=1.0,
         description="Share of the energy lost in a step that returns as heat; if negative, a "
         "fixed gain in W/m2",
     )
 
     n_sponge: int = Field(
-        1, description="Layers of subgrid mixing; a negative value turns off the sponge layers"
+        default=1,
+        description="Layers of subgrid mixing; a negative value turns off the sponge layers",
     )
-    d2_bg_k1: float = Field(0.2, ge=0.0, description="Second-order damping of the top layer")
-    d2_bg_k2: float = Field(0.1, ge=0.0, description="Second-order damping of the second layer")
-    tau: float = Field(10.0, ge=0.0, description="Rayleigh damping time (days); 0 turns it off")
-    rf_cutoff: float = Field(3000.0, gt=0.0, description="Rayleigh damping acts above this (Pa)")
-    rf_fast: bool = Field(True, description="Apply Rayleigh damping in every acoustic step")
+    d2_bg_k1: float = Field(
+        default=0.2, ge=0.0, description="Second-order damping of the top layer"
+    )
+    d2_bg_k2: float = Field(
+        default=0.1, ge=0.0, description="Second-order damping of the second layer"
+    )
+    tau: float = Field(
+        default=10.0, ge=0.0, description="Rayleigh damping time (days); 0 turns it off"
+    )
+    rf_cutoff: float = Field(
+        default=3000.0, gt=0.0, description="Rayleigh damping acts above this (Pa)"
+    )
+    rf_fast: bool = Field(default=True, description="Apply Rayleigh damping in every acoustic step")
     is_ideal_case: bool = Field(
-        False,
+        default=False,
         description="Allow a top sponge weaker than 0.01, and without `rf_fast` damp towards "
         "the initial wind",
     )
     nf_omega: int = Field(
-        1, ge=0, description="Smoothing passes over the pressure velocity; none on a plane"
+        default=1, ge=0, description="Smoothing passes over the pressure velocity; none on a plane"
     )
 
-    nwat: int = Field(6, description="Water species: 0, or vapour and five condensates")
-    adiabatic: bool = Field(False, description="Vapour has no effect on the density of air")
-    use_cond: bool = Field(True, description="Condensate adds to the weight of air")
-    moist_kappa: bool = Field(True, description="Heat capacity depends on the water content")
+    nwat: int = Field(default=6, description="Water species: 0, or vapour and five condensates")
+    adiabatic: bool = Field(default=False, description="Vapour has no effect on the density of air")
+    use_cond: bool = Field(default=True, description="Condensate adds to the weight of air")
+    moist_kappa: bool = Field(
+        default=True, description="Heat capacity depends on the water content"
+    )
     dnats: int | None = Field(
-        None,
+        default=None,
         ge=0,
         description="The last `dnats` tracers are not advected; by default a final `cld_amt`",
     )
     dnrts: int = Field(
-        -1, description="The last `dnrts` tracers are not remapped; if negative, as `dnats`"
+        default=-1, description="The last `dnrts` tracers are not remapped; if negative, as `dnats`"
     )
 
     do_intermediate_phys: bool = Field(
-        True, description="Run the moist physics that follows each remap, if `nwat` is 6"
+        default=True, description="Run the moist physics that follows each remap, if `nwat` is 6"
     )
-    do_inline_mp: bool = Field(False, description="Run the microphysics after each remap")
-    do_sat_adj: bool = Field(False, description="Adjust to saturation after each remap")
+    do_inline_mp: bool = Field(default=False, description="Run the microphysics after each remap")
+    do_sat_adj: bool = Field(default=False, description="Adjust to saturation after each remap")
 
-    fv_sg_adj: int = Field(-1, description="Time scale of subgrid mixing (s); on if positive")
-    phys_hydrostatic: bool = Field(
-        False, description="Physics heats at constant pressure instead of constant volume"
+    fv_sg_adj: int = Field(
+        default=-1, description="Time scale of subgrid mixing (s); on if positive"
     )
-    do_held_suarez: bool = Field(False, description="Held and Suarez's relaxation and drag")
+    phys_hydrostatic: bool = Field(
+        default=False, description="Physics heats at constant pressure instead of constant volume"
+    )
+    do_held_suarez: bool = Field(default=False, description="Held and Suarez's relaxation and drag")
     do_strat_hs_forcing: bool = Field(
-        False, description="Give that forcing a stratosphere and mesosphere above 100 hPa"
+        default=False, description="Give that forcing a stratosphere and mesosphere above 100 hPa"
     )
     do_reed_sim_phys: bool = Field(
-        False, description="Reed and Jablonowski's boundary layer, over a sea at 29 C"
+        default=False, description="Reed and Jablonowski's boundary layer, over a sea at 29 C"
     )
-
-    @classmethod
-    def from_namelist(cls, values: Mapping[str, Any]) -> Self:
-        """The options with which the Fortran would run, given these namelist entries."""
-        merged = {**FORTRAN_DEFAULTS, **{name.lower(): value for name, value in values.items()}}
-        if merged.get("n_sponge") == 0:
-            for name, moderate in (("d2_bg_k1", 0.2), ("d2_bg_k2", 0.015)):
-                if isinstance(merged[name], int | float) and merged[name] > 1.0:
-                    merged[name] = moderate
-        return cls.model_validate(merged)
-
-    @classmethod
-    def accepts(cls, name: str) -> bool:
-        """Whether `name` is an option of the dynamical core, implemented or not."""
-        return name in cls.model_fields or name in UNIMPLEMENTED or name in WITHOUT_EFFECT
 
     def with_acoustic_steps(
         self,

@@ -4,19 +4,12 @@ import numpy as np
 from gt4py.cartesian.gtscript import PARALLEL, computation, interval
 
 from outpace.dsl import CELLS, X_FACES, Y_FACES, Field, Profile, stencil
+from outpace.fv3core.acoustics.rayleigh import damp, damping_rate
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
 from outpace.fv3core.winds import LatLonWinds
 from outpace.util.physical_constants import CP_DRY, CV_DRY, R_DRY
-
-_SECONDS_PER_DAY = 86400.0
-
-
-@stencil
-def _damp(wind: Field, rate: Profile) -> None:
-    with computation(PARALLEL), interval(...):
-        wind = wind / (1.0 + rate)
 
 
 @stencil
@@ -45,10 +38,7 @@ class SlowRayleighDamping:
         self._ideal_case = options.is_ideal_case
         pressure = grid.vertical.layer_pressure(options.p_ref)
         self._layers = int(np.count_nonzero(pressure < options.rf_cutoff))
-        height = np.log(options.rf_cutoff / pressure[: self._layers])
-        shape = np.sin(0.5 * np.pi * height / np.log(options.rf_cutoff / grid.vertical.ptop)) ** 2
-        rate = np.zeros(space.nz)
-        rate[: self._layers] = abs(dt) / (options.tau * _SECONDS_PER_DAY) * shape
+        rate = abs(dt) * damping_rate(grid.vertical, options)
         self._rate = space.profile(rate)
         isobaric_capacity = CP_DRY - R_DRY * grid.vertical.ptop / pressure
         warming = 0.5 * (1.0 - 1.0 / (1.0 + rate) ** 2) * space.decomposition.has_edges
@@ -76,6 +66,6 @@ class SlowRayleighDamping:
             _heat(
                 state.temperature, eastward, northward, state.vertical_wind, self._warming, on=cells
             )
-            _damp(state.x_wind, self._rate, on=y_faces)
-            _damp(state.y_wind, self._rate, on=x_faces)
-        _damp(state.vertical_wind, self._rate, on=cells)
+            damp(state.x_wind, self._rate, 1.0, on=y_faces)
+            damp(state.y_wind, self._rate, 1.0, on=x_faces)
+        damp(state.vertical_wind, self._rate, 1.0, on=cells)

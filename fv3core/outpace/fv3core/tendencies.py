@@ -90,7 +90,7 @@ def cap_temperature(
 
 
 @stencil
-def hydrostatic_pressure(
+def _weigh_column(
     thickness: Field, log_pressure: Field, pressure: Surface, top_pressure: Real
 ) -> None:
     """Sums the layers downwards over the interfaces; `pressure` ends as that at the surface."""
@@ -122,7 +122,7 @@ class PhysicsUpdate:
             raise ValueError(f"tendencies of {unknown}, but the tracers are {list(state.tracers)}")
         self._update_tracers(state, tendencies.tracers, dt)
         self._update_temperature(state, tendencies.temperature, dt)
-        hydrostatic_pressure(
+        _weigh_column(
             state.pressure_thickness,
             state.log_pressure,
             state.surface_pressure,

@@ -54,7 +54,8 @@ def _force(
     with computation(BACKWARD), interval(0, -1):
         if pressure <= tropopause:
             warming = _UPPER_GRADIENT * cos * log(pressure[0, 0, 1] / pressure)
-            equilibrium = equilibrium[0, 0, 1] + (warming if pressure > _STRATOPAUSE else -warming)
+            below = equilibrium[0, 0, 1]  # type: ignore[index]
+            equilibrium = below + (warming if pressure > _STRATOPAUSE else -warming)
             below_stratopause = max(log(pressure / _STRATOPAUSE), 0.0)
             rate = 1.0 / (_STRATOPAUSE_TIME + _TIME_PER_SCALE_HEIGHT * below_stratopause)
     with computation(PARALLEL), interval(...):

@@ -16,8 +16,8 @@ from outpace.fv3core.acoustics.pressure_gradient import (
 )
 from outpace.fv3core.acoustics.rayleigh import RayleighDamping
 from outpace.fv3core.acoustics.vertical_solver import Column, VerticalSolver
-from outpace.fv3core.options import DynamicsOptions
 from outpace.util.physical_constants import GRAVITY
+from tests.reference import dynamics_options
 from tests.savepoints.harness import savepoint
 
 PRESSURES_OF_THE_REMAP = dict.fromkeys(
@@ -30,8 +30,7 @@ HEATING_DIAGNOSTICS = {
 
 
 def options_of(given):
-    ran = given.resolved["fv_core_nml"]
-    return DynamicsOptions(**{k: v for k, v in ran.items() if k in DynamicsOptions.model_fields})
+    return dynamics_options(given.resolved["fv_core_nml"])
 
 
 def pair(given, x, y):

@@ -2,7 +2,7 @@
 
 from outpace.dsl import CELLS, Pair
 from outpace.fv3core.acoustics.d_grid import DGridStep
-from outpace.fv3core.options import DynamicsOptions
+from tests.reference import dynamics_options
 from tests.savepoints.harness import savepoint
 
 WORK_SPACE = "work space of the Fortran; the winds depend on what it held"
@@ -11,7 +11,7 @@ WORK_SPACE = "work space of the Fortran; the winds depend on what it held"
 @savepoint("D_SW", skipped={"delpc": WORK_SPACE, "divg_d": WORK_SPACE})
 def d_grid_step(given):
     values = given.resolved["fv_core_nml"]
-    options = DynamicsOptions(**{k: v for k, v in values.items() if DynamicsOptions.accepts(k)})
+    options = dynamics_options(values)
     heat_source = given.space.array(CELLS)
     flow = DGridStep(given.grid, options)(
         thickness=given["delp"],

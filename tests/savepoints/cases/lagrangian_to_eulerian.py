@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.remap import VerticalRemap
 from outpace.fv3core.state import FORTRAN_NAMES, State
 from outpace.fv3core.thermodynamics import Moisture, Thermodynamics
+from tests.reference import dynamics_options
 from tests.savepoints.harness import savepoint
 
 NOT_KEPT = {
@@ -19,7 +19,7 @@ NOT_KEPT = {
 def options_of(given):
     groups = ("fv_core_nml", "fv_thermo_nml", "integ_phys_nml")
     values = {key: value for group in groups for key, value in given.resolved[group].items()}
-    return DynamicsOptions(**{k: v for k, v in values.items() if DynamicsOptions.accepts(k)})
+    return dynamics_options(values)
 
 
 def state_of(given):

@@ -27,10 +27,11 @@ from outpace.dsl import (
     stencil,
 )
 from outpace.fv3core.acoustics.d_grid import layer_damping
-from outpace.fv3core.acoustics.operators import net_inflow, subtract, upwind
+from outpace.fv3core.acoustics.operators import subtract, upwind
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.transport import Diffusion, Transport
+from outpace.fv3core.transport.continuity import net_inflow
 from outpace.util.corners import inner_corner_fill
 from outpace.util.physical_constants import GRAVITY
 

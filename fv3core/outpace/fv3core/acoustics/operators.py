@@ -19,9 +19,10 @@ def upwind(q: Field, flow: Field) -> Field:
     return q[axis - 1] if flow > 0.0 else q
 
 
-@function
-def net_inflow(x_flux: Field, y_flux: Field) -> Field:
-    return x_flux - x_flux[1, 0, 0] + y_flux - y_flux[0, 1, 0]
+@stencil
+def add(q: Field, gain: Field) -> None:
+    with computation(PARALLEL), interval(...):
+        q = q + gain
 
 
 @stencil

@@ -16,6 +16,7 @@ from gt4py.cartesian.gtscript import (
 
 from outpace.dsl import CELLS, Array, Domain, Field, Real, Surface, stencil
 from outpace.fv3core.acoustics.heights import AdvectedHeights
+from outpace.fv3core.acoustics.operators import add
 from outpace.fv3core.acoustics.pressure import hydrostatic_pressure
 from outpace.fv3core.grid import Grid
 from outpace.util.physical_constants import GRAVITY, KAPPA, R_DRY
@@ -235,12 +236,6 @@ def _expand_layers(
             height = height[0, 0, 1] + depth
 
 
-@stencil
-def _add(pressure: Field, excess: Field) -> None:
-    with computation(PARALLEL), interval(...):
-        pressure = pressure + excess
-
-
 class VerticalSolver:
     """Advances the vertical wind and the layer depths of each column.
 
@@ -276,7 +271,7 @@ class VerticalSolver:
         pressure, excess = self._solve(
             column, vertical_wind, heights, surface_geopotential, *unused, 1.0, dt, on
         )
-        _add(pressure, excess, on=on)
+        add(pressure, excess, on=on)
         return pressure
 
     def full_step(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from gt4py.cartesian.gtscript import PARALLEL, computation, function, interval
+from gt4py.cartesian.gtscript import PARALLEL, computation, interval
 
 from outpace.dsl import (
     AXES,
@@ -22,6 +22,7 @@ from outpace.dsl import (
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.transport import Diffusion, Transport
+from outpace.fv3core.transport.continuity import advance_mass, convergence
 
 _WEAKEST_DAMPING = 1.0e-4
 
@@ -73,19 +74,6 @@ def share_of_motion(
 def share_of_flux(total: Field, flux: Field, share: Profile) -> None:
     with computation(PARALLEL), interval(...):
         flux = total * share
-
-
-@function
-def convergence(x_flux: Field, y_flux: Field, inverse_area: Surface) -> Field:
-    return (x_flux - x_flux[1, 0, 0] + y_flux - y_flux[0, 1, 0]) * inverse_area
-
-
-@stencil
-def move_air(
-    thickness: Field, new_thickness: Field, x_flux: Field, y_flux: Field, inverse_area: Surface
-) -> None:
-    with computation(PARALLEL), interval(...):
-        new_thickness = thickness + convergence(x_flux, y_flux, inverse_area)
 
 
 @stencil
@@ -199,9 +187,9 @@ class TracerTransport:
 
         # The previous substep is added only now, so that a single one writes no thickness.
         if not first:
-            move_air(thickness, thickness, *mass_flux, grid.inverse_area, on=CELLS)
+            advance_mass(thickness, *mass_flux, thickness, grid.inverse_area, on=CELLS)
         new_thickness = space.scratch(CELLS)
-        move_air(thickness, new_thickness, *mass_flux, grid.inverse_area, on=CELLS)
+        advance_mass(thickness, *mass_flux, new_thickness, grid.inverse_area, on=CELLS)
         for tracer in tracers:
             flux = self._transport(tracer, courant, swept_area, mass_flux)
             if first and self._damping:

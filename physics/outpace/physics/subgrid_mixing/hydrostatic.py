@@ -33,7 +33,7 @@ def static_energy(
         with interval(-1, None):
             base = 0.0
         with interval(0, -1):
-            base = base[0, 0, 1] + depth[0, 0, 1] * virtual[0, 0, 1]
+            base = base[0, 0, 1] + depth[0, 0, 1] * virtual[0, 0, 1]  # type: ignore[index]
     with computation(BACKWARD), interval(...):
         geopotential = base + (capacity - CP_DRY) * virtual
         energy = CP_DRY * virtual + geopotential + 0.5 * (u * u + v * v)

@@ -8,8 +8,9 @@ from outpace.dsl import AXES, CELLS, Array, Field, Pair, Real, Surface, faces, s
 from outpace.fv3core.acoustics.c_grid.divergence import CornerDivergence
 from outpace.fv3core.acoustics.c_grid.momentum import Momentum
 from outpace.fv3core.acoustics.c_grid.winds import WindInterpolation
-from outpace.fv3core.acoustics.operators import net_inflow, upwind
+from outpace.fv3core.acoustics.operators import upwind
 from outpace.fv3core.grid import Grid
+from outpace.fv3core.transport.continuity import convergence
 from outpace.util.corners import inner_corner_fill
 
 _Advected = tuple[Array, Array, Array | None]
@@ -81,13 +82,13 @@ def _apply_fluxes(
     from __externals__ import hydrostatic
 
     with computation(PARALLEL), interval(...):
-        mass = thickness + net_inflow(x_mass, y_mass) * inverse_area
-        heat = potential_temperature * thickness + net_inflow(x_heat, y_heat) * inverse_area
+        mass = thickness + convergence(x_mass, y_mass, inverse_area)
+        heat = potential_temperature * thickness + convergence(x_heat, y_heat, inverse_area)
         per_mass = 1.0 / mass
         new_thickness = mass
         new_potential_temperature = heat * per_mass
         if __INLINED(not hydrostatic):
-            momentum = vertical_wind * thickness + net_inflow(x_momentum, y_momentum) * inverse_area
+            momentum = vertical_wind * thickness + convergence(x_momentum, y_momentum, inverse_area)
             new_vertical_wind = momentum * per_mass
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gt4py.cartesian.gtscript import PARALLEL, computation, function, interval
+from gt4py.cartesian.gtscript import PARALLEL, computation, interval
 
 from outpace.dsl import (
     AXES,
@@ -24,28 +24,11 @@ from outpace.fv3core.acoustics.d_grid.sponge import (
     scalar_diffusion,
     wind_diffusion,
 )
+from outpace.fv3core.acoustics.operators import add
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.transport import Transport
-
-
-@function
-def convergence(x_flux: Field, y_flux: Field, inverse_area: Surface) -> Field:
-    return (x_flux - x_flux[1, 0, 0] + y_flux - y_flux[0, 1, 0]) * inverse_area
-
-
-@stencil
-def accumulate_flux(flux: Field, total: Field) -> None:
-    with computation(PARALLEL), interval(...):
-        total += flux
-
-
-@stencil
-def advance_mass(
-    mass: Field, x_flux: Field, y_flux: Field, new_mass: Field, inverse_area: Surface
-) -> None:
-    with computation(PARALLEL), interval(...):
-        new_mass = mass + convergence(x_flux, y_flux, inverse_area)
+from outpace.fv3core.transport.continuity import advance_mass, convergence
 
 
 @stencil
@@ -112,7 +95,7 @@ class ScalarStep:
         mass_flux = self._mass_transport(thickness, *flow)
         self._mass_diffusion.add_fluxes(thickness, mass_flux)
         for axis in AXES:
-            accumulate_flux(mass_flux[axis], mass_flux_sum[axis], on=faces(axis))
+            add(mass_flux_sum[axis], mass_flux[axis], on=faces(axis))
         new_thickness = space.scratch(CELLS)
         advance_mass(thickness, *mass_flux, new_thickness, inverse_area, on=CELLS)
 
