@@ -43,7 +43,7 @@ def tiny(tmp_path, monkeypatch, reference_root):
         config = checked(draft, **options)
         changes = {"backend": "auto", "orchestrate": False, "precision": 64, "threads": 1}
         if not config.initialization.is_restart:
-            changes |= {"nx_tile": min(config.nx_tile, 8), "layout": None}
+            changes |= {"nx_tile": min(config.nx_tile, 8), "ny_tile": None, "layout": None}
         streams = {
             name: stream.model_copy(update={"every": config.dt_atmos})
             for name, stream in config.output.items()

@@ -130,6 +130,14 @@ def test_the_files_of_a_plane():
         np.testing.assert_array_equal(pace.y_agrid[0, 5], 1500.0 + 3000.0 * np.arange(8))
 
 
+def test_the_file_of_a_case_can_start_from_its_restart():
+    Path("plane.yaml").write_text(PLANE)
+    outpace("run", "plane.yaml", "seconds=0", SAVE)
+    assert "umean" not in outpace("check", "plane.yaml", *FROM_RESTART)
+    printed = outpace("check", "plane.yaml", *FROM_RESTART, "umean=5", status=2)
+    assert "umean: unknown key; it is an option of supercell, not of restart" in printed
+
+
 def cold_in_the_east(grid):
     return Atmosphere(surface_pressure=1.0e5, temperature=280.0 - Sampler(grid).x / 1.0e4)
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from outpace.driver.config.draft import Draft, Key, advice, spelled
-from outpace.driver.config.initialization import InitialState
+from outpace.driver.config.initialization import RESTARTS, InitialState
 from outpace.driver.config.pace import INSTEAD, extra_keys
 from outpace.driver.config.schema import Config, Stream
 from outpace.driver.errors import suggestion
@@ -75,6 +75,9 @@ def _validate_case(draft: Draft) -> None:
     for name in [name for name in given if name not in known]:
         del given[name]
         owners = [other for other in CASES if name in CASES[other].model_fields]
+        is_replaced = kind in RESTARTS or draft.is_overridden(("initialization", "type"))
+        if owners and is_replaced and not draft.is_overridden((*_START, name)):
+            continue  # left over from the case that the file was written for
         hint = f"; it is an option of {owners[0]}, not of {kind}" if owners else ""
         hint = hint or suggestion(name, known) or _hint((*_START, name))
         draft.refuse((*_START, name), f"unknown key{hint}")
