@@ -250,7 +250,8 @@ def test_the_default_steps_and_damping_are_stable_on_any_grid():
 @pytest.mark.parametrize(
     ("override", "notice"),
     [
-        ("dt_atmos=16 n_split=3", "needs about 4.824 s or less, which n_split=4 gives"),
+        ("dt_atmos=16 n_split=3", "needs about 4.236 s or less, which n_split=4 gives"),
+        ("dx_const=250 nz=32", "about 9704 m deep, may be unstable over cells of 250"),
         ("d4_bg=0.15", "d4_bg = 0.15 is unstable on this plane; keep it below 0.137"),
         ("adiabatic=true consv_te=1 use_cond=false", "consv_te has no effect on adiabatic"),
     ],

@@ -114,7 +114,8 @@ def test_the_hydrostatic_energy_is_fv3s(reference_root):
     top = air.phis - GRAVITY * air.delz.sum("level")
     enthalpy = (air.delp * (CP_DRY * air.pt + 0.5 * (air.ua**2 + air.va**2))).sum("level")
     energy = (enthalpy + air.ps * air.phis - air.ak[0] * top) / GRAVITY
-    assert budgets(model).energy == pytest.approx(energy.weighted(air.area).mean(), rel=1e-13)
+    mean = energy.weighted(air.area).mean().item()
+    assert budgets(model).energy == pytest.approx(mean, rel=1e-13)
 
 
 def test_the_logged_mass_is_conserved_and_the_energy_nearly(moist_case):

@@ -102,7 +102,7 @@ def test_what_a_restart_lacks_is_made_up_as_in_the_fortran(moist_case):
     for path in Path("INPUT").glob("fv_core.res.tile*"):
         with netCDF4.Dataset(path, "a") as file:
             file.renameVariable("DZ", "unused")
-    assert "has no variable DZ; make_nh derives it" in outpace("check", *moist_case, status=2)
+    assert "has no variable DZ; make_nh=true derives it" in outpace("check", *moist_case, status=2)
     printed = outpace("run", *moist_case, "seconds=0", "make_nh=true", "mountain=false", "dnats=0")
     assert "INPUT has no dust" in printed
     after = read_restart("RESTART")
@@ -143,7 +143,11 @@ def test_paces_per_rank_files_are_read_on_another_layout(moist_case):
         ):
             expected = fields[name][patch.tile, :, patch.j0 : patch.j0 + values.shape[1]]
             np.testing.assert_array_equal(values, expected)
-    assert "does not fit nx_tile = 6" in outpace("check", "pace.yaml", "nx_tile=6", status=2)
+    assert "does not fit C6" in outpace("check", "pace.yaml", "nx_tile=6", status=2)
+    Path("pace/restart.yaml").write_text("grid_config: {config: {stretch_factor: 3.0}}")
+    assert "its grid is stretched by 3" in outpace("check", "pace.yaml", status=2)
+    outpace("check", "pace.yaml", "stretch_factor=3")
+    Path("pace/restart.yaml").unlink()
     Path("pace/restart_dycore_state_17.nc").unlink()
     assert "state_17.nc: the file is missing" in outpace("check", "pace.yaml", status=2)
 

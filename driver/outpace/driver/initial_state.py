@@ -9,7 +9,7 @@ from outpace.driver.config.initialization import CUSTOM
 from outpace.driver.config.schema import Config, Tracer
 from outpace.driver.errors import InputError
 from outpace.driver.restart.reading import contents, read_fields
-from outpace.driver.restart.sources import Source
+from outpace.driver.restart.source import Source
 from outpace.dsl import Array
 from outpace.fv3core import Atmosphere, initialize
 from outpace.fv3core.grid import Grid

@@ -1,11 +1,15 @@
 """What a configuration refers to: its restart, its grid and its start time."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from outpace.driver.clock import ModelTime
 from outpace.driver.config.schema import Config
+from outpace.driver.errors import InputError
 from outpace.driver.restart import layout
-from outpace.driver.restart.sources import Source, open_source
+from outpace.driver.restart.fortran_source import FortranSource
+from outpace.driver.restart.pace_source import PaceSource
+from outpace.driver.restart.source import Source
 from outpace.fv3core.grid import VerticalGrid, built_in_levels, read_levels
 from outpace.util.decomposition import Decomposition
 
@@ -19,7 +23,13 @@ def restart_source(config: Config) -> Source | None:
     """The restart that the run starts from, if any."""
     if not config.initialization.is_restart:
         return None
-    return open_source(config.initialization.config.path, config)
+    folder = config.initialization.config.path
+    if not folder.is_dir():
+        older = Path(f"{folder}.previous")
+        hint = f"; {older} holds an earlier one" if older.is_dir() else ""
+        raise InputError(f"{folder / layout.LEVELS}: there is no restart folder {folder}{hint}")
+    is_fv3 = any(folder.glob("fv_core.res*")) or not any(folder.glob("restart_dycore_state_*.nc"))
+    return (FortranSource if is_fv3 else PaceSource)(folder, config)
 
 
 def decomposition(config: Config, patches: tuple[int, int], comm: Any) -> Decomposition:

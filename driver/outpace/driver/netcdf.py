@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -12,6 +12,7 @@ import netCDF4
 from outpace.driver.errors import InputError
 
 _TYPE_BYTES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 4, 6: 8, 7: 1, 8: 2, 9: 4, 10: 8, 11: 8}
+_LARGEST_64BIT_OFFSET_VARIABLE = 2**32 - 4
 
 
 @contextmanager
@@ -31,6 +32,12 @@ def open_whole(path: Path) -> Iterator[netCDF4.Dataset]:
     except (OSError, RuntimeError, LookupError, ValueError, OverflowError, struct.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: truncated, damaged or not netCDF ({reason})") from None
+
+
+def classic_format(shapes: Iterable[tuple[int, ...]]) -> str:
+    """The most widely read netCDF-3 format that holds float64 variables of these shapes."""
+    is_large = 8 * max(map(math.prod, shapes)) > _LARGEST_64BIT_OFFSET_VARIABLE
+    return "NETCDF3_64BIT_DATA" if is_large else "NETCDF3_64BIT_OFFSET"
 
 
 @contextmanager

@@ -26,7 +26,10 @@ _COMPONENTS = {
     "outpace.fv3core.acoustics.heights": "heights, without their transport",
     "outpace.fv3core.acoustics.pressure": "pressure gradients",
     "outpace.fv3core.acoustics.corner_interpolation": "interpolation to corners",
+    "outpace.fv3core.acoustics.bilinear": "interpolation to corners",
+    "outpace.fv3core.acoustics.hydrostatic": "hydrostatic balance",
     "outpace.fv3core.remap": "vertical remap",
+    "outpace.fv3core.energy_fixer": "energy fixer",
     "": "the rest",
 }
 

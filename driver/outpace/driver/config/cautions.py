@@ -4,15 +4,32 @@ import math
 from collections.abc import Iterator
 
 from outpace.driver.config.schema import Config
+from outpace.fv3core.grid import VerticalGrid
 
-#: The longest acoustic step over the side of a cell, in s/m: a tenth below that which the wave
-#: survives at C12, and for the plane that in which sound of 345 m/s reaches the limit of a C grid.
-_STABLE_ON_THE_SPHERE, _STABLE_ON_THE_PLANE = 1.62e-3, 2.05e-3
+#: The longest acoustic step over the side of a cell, in s/m: a tenth below those that the wave at
+#: C12, and noise in warm air on a plane, survive.
+_STABLE_ON_THE_SPHERE, _STABLE_ON_THE_PLANE = 1.62e-3, 1.8e-3
+
+#: Noise grows in a non-hydrostatic top layer that is more than this many cells deep.
+_DEEPEST_TOP_LAYER = 15.0
+_SCALE_HEIGHT = 7.0e3  # m
 
 
 def cautions(config: Config) -> list[str]:
     """A notice for each."""
     return [*_long_steps(config), *_overshooting_damping(config), *_idle_options(config)]
+
+
+def deep_top_layer(config: Config, levels: VerticalGrid) -> Iterator[str]:
+    """A notice, if these levels do not suit the cells."""
+    top, below = levels.interface_pressure()[:2]
+    depth = _SCALE_HEIGHT * math.log(below / top)
+    side = min(config.grid_config.config.finest_cells(config.nx_tile))
+    if depth > _DEEPEST_TOP_LAYER * side and not config.dycore_config.hydrostatic:
+        yield (
+            f"the top layer, about {depth:.0f} m deep, may be unstable over cells of {side:.0f} m; "
+            f"choose levels that make it less than {_DEEPEST_TOP_LAYER * side:.0f} m"
+        )
 
 
 def _long_steps(config: Config) -> Iterator[str]:

@@ -7,16 +7,17 @@ from pathlib import Path
 
 from outpace.driver import inputs
 from outpace.driver.config.backend import complete_backend
-from outpace.driver.config.cautions import cautions
+from outpace.driver.config.cautions import cautions, deep_top_layer
 from outpace.driver.config.draft import Draft, Key
-from outpace.driver.config.grid import OWN_KEYS, PLANE, SPHERE, GridDetails
+from outpace.driver.config.grid import GRID, OWN_KEYS, PLANE, SPHERE, GridDetails
+from outpace.driver.config.initialization import START
 from outpace.driver.config.outputs import check_outputs, check_variables
 from outpace.driver.config.schema import LENGTH_KEYS, Config, Tracer
 from outpace.driver.errors import InputError
 from outpace.driver.names import PACE_TRACERS
 from outpace.driver.output.variables import COLUMN_PREFIX, RESERVED_NAMES
 from outpace.driver.restart.reading import contents
-from outpace.driver.restart.sources import Source
+from outpace.driver.restart.source import Source
 from outpace.fv3core.initial import CASES
 from outpace.fv3core.options import CLOUD_FRACTION, WATER_SPECIES
 
@@ -35,9 +36,9 @@ def complete(config: Config, draft: Draft, *, whole_steps: bool) -> Config:
     if config.layout is not None and draft.is_sound("nx_tile", "ny_tile", "grid_config"):
         with _blaming(draft, ("layout",)):
             inputs.decomposition(config, config.layout, None)
-    if not config.initialization.is_restart and "path" in draft.block("initialization", "config"):
+    if not config.initialization.is_restart and "path" in draft.block(*START):
         if config.initialization.config.path != Path(".") and draft.is_sound("initialization"):
-            draft.refuse(("initialization", "config", "path"), "needs initialization.type restart")
+            draft.refuse((*START, "path"), "needs initialization.type restart")
 
     if draft.is_sound("nx_tile", "ny_tile", "nz", "initialization", "grid_config"):
         with _blaming(draft, ("initialization",)):
@@ -57,16 +58,16 @@ def complete(config: Config, draft: Draft, *, whole_steps: bool) -> Config:
 
 
 def _check_grid(config: Config, draft: Draft) -> None:
-    details, block = config.grid_config.config, ("grid_config", "config")
+    details = config.grid_config.config
     other = SPHERE if config.is_plane else PLANE
     for name in OWN_KEYS[other]:
         if getattr(details, name) not in (GridDetails.model_fields[name].default, None):
-            draft.refuse((*block, name), f"needs grid_type {other}, not {details.grid_type}")
+            draft.refuse((*GRID, name), f"needs grid_type {other}, not {details.grid_type}")
     if not config.is_plane:
         if config.ny_tile not in (None, config.nx_tile):
             draft.refuse(("ny_tile",), f"needs grid_type {PLANE}: a cube's tiles are square")
         if details.stretch is None and details.stretch_factor != 1.0:
-            draft.refuse((*block, "stretch_factor"), "needs do_schmidt")
+            draft.refuse((*GRID, "stretch_factor"), "needs do_schmidt")
 
     kind = config.initialization.type
     if kind in CASES and CASES[kind].on_plane != config.is_plane:
@@ -92,7 +93,7 @@ def _blaming(draft: Draft, key: Key) -> Iterator[None]:
 
 def _with_inputs(config: Config, draft: Draft, whole_steps: bool) -> Config:
     source = inputs.restart_source(config)
-    with _blaming(draft, ("initialization", "config", "start_time")):
+    with _blaming(draft, (*START, "start_time")):
         _check_times(config, draft, source, whole_steps)
     if source is not None:
         try:
@@ -107,7 +108,10 @@ def _with_inputs(config: Config, draft: Draft, whole_steps: bool) -> Config:
         if unused := [name for name in held if name.lower() not in config.tracer_names]:
             draft.notice(f"{', '.join(unused)} of {source.folder} are not among the tracers")
     with _blaming(draft, ("nz",)):
-        top = inputs.vertical_grid(config, source).ptop / 100.0
+        levels = inputs.vertical_grid(config, source)
+        for notice in deep_top_layer(config, levels):
+            draft.notice(notice)
+        top = levels.ptop / 100.0
         for name, stream in config.output.items():
             if min(stream.pressure_levels, default=top) < top:
                 reason = f"{min(stream.pressure_levels):g} hPa is above the top, at {top:g} hPa"

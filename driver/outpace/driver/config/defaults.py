@@ -6,14 +6,17 @@ from typing import Any
 from pydantic import ValidationError
 
 from outpace.driver.config.draft import Draft
-from outpace.driver.config.grid import PLANE, GridDetails
-from outpace.driver.config.initialization import CUSTOM
+from outpace.driver.config.grid import GRID, PLANE, GridDetails
+from outpace.driver.config.initialization import CUSTOM, START
 from outpace.driver.text import scalar
 
 _SECONDS_PER_METRE = 4.32e-3
 
 #: The damping on a plane of square cells. The sphere's `d4_bg` is unstable there.
 _PLANE_DAMPING = {"d4_bg": 0.12, "vtdm4": 0.06, "d2_bg_k1": 0.2, "d2_bg_k2": 0.1}
+
+#: These end at 50 hPa. The sphere's default has a top layer so deep that fine cells blow up.
+_PLANE_LAYERS = 40
 
 #: The time steps to choose from: fractions of a second, and what divides an hour.
 _STEPS = (*(2.0**-n for n in range(8, 0, -1)), *(s for s in range(1, 1801) if 3600 % s == 0))
@@ -22,14 +25,15 @@ _STEPS = (*(2.0**-n for n in range(8, 0, -1)), *(s for s in range(1, 1801) if 36
 def fill_defaults(draft: Draft) -> None:
     """Add to `draft` the keys that it lacks. Its own values have not been checked yet."""
     _fill_dynamics(draft.block("dycore_config"))
-    values, grid = draft.values, draft.block("grid_config", "config")
+    values, grid = draft.values, draft.block(*GRID)
     if scalar(values.get("nz")) == 79:
         grid.setdefault("npz_type", "gcrm")
     if scalar(grid.get("grid_type")) == PLANE:
         draft.block("initialization").setdefault("type", CUSTOM)
+        values.setdefault("nz", _PLANE_LAYERS)
         if "dx_const" in grid and "dy_const" not in grid:
-            origin = draft.place(("grid_config", "config", "dx_const"))
-            draft.set(("grid_config", "config", "dy_const"), grid["dx_const"], origin)
+            origin = draft.place((*GRID, "dx_const"))
+            draft.set((*GRID, "dy_const"), grid["dx_const"], origin)
     details = GridDetails()
     with contextlib.suppress(ValidationError):  # reported with the other faults
         details = GridDetails.model_validate(grid)
@@ -38,7 +42,7 @@ def fill_defaults(draft: Draft) -> None:
             draft.block("dycore_config").setdefault(name, round(value / details.elongation, 6))
     if values.get("dt_atmos") is None:
         values["dt_atmos"] = _time_step(scalar(values.get("nx_tile")), details)
-    draft.block("initialization", "config")
+    draft.block(*START)
     draft.block("diagnostics_config")
     draft.block("comm_config", "config")
 

@@ -8,6 +8,9 @@ from pydantic import Field
 from outpace.driver.config.values import AnyCase, Block, LocalPath, MayBeQuoted
 from outpace.fv3core.grid import Stretch
 
+#: Where `GridDetails` lies in a configuration.
+GRID = ("grid_config", "config")
+
 SPHERE, PLANE = 0, 4
 
 #: The keys that only one `grid_type` reads.

@@ -9,6 +9,9 @@ from outpace.driver.clock import Calendar
 from outpace.driver.config.values import AnyCase, Block, LocalPath
 from outpace.fv3core.initial import CASES, Case
 
+#: Where `InitialState` lies in a configuration.
+START = ("initialization", "config")
+
 RESTARTS = ("restart", "fortran_restart")
 
 #: The `type` of a state that comes from the user's own function.

@@ -11,6 +11,7 @@ from outpace.driver.config.consistency import complete
 from outpace.driver.config.defaults import fill_defaults
 from outpace.driver.config.draft import COMMAND_LINE, Draft, Key
 from outpace.driver.config.fortran_options import GROUPS
+from outpace.driver.config.initialization import START
 from outpace.driver.config.schema import LENGTH_KEYS, Config
 from outpace.driver.config.validation import validate
 from outpace.driver.errors import InputError
@@ -142,7 +143,7 @@ def _start_from_own_folder(path: Path, draft: Draft) -> None:
     start = draft.values.get("initialization")
     if not isinstance(start, dict) or start.get("type") != "restart":
         return
-    details = draft.block("initialization", "config")
+    details = draft.block(*START)
     if os.path.realpath(str(details.get("path", "."))) != os.path.realpath(folder):
         draft.notice(f"continuing from its own folder, not from {details.get('path', '.')}")
     details["path"] = folder

@@ -4,8 +4,8 @@ from typing import Any
 
 from outpace.driver.config.draft import Draft, spelled
 from outpace.driver.config.fortran_options import CORE_FIXED, CORE_HARMLESS, DYNAMICS_NAMES
-from outpace.driver.config.grid import GridDetails
-from outpace.driver.config.initialization import CASE_OPTIONS
+from outpace.driver.config.grid import GRID, GridDetails
+from outpace.driver.config.initialization import CASE_OPTIONS, START
 from outpace.driver.config.namelist_override import replace_blocks
 from outpace.driver.config.schema import Config
 from outpace.driver.errors import suggestion
@@ -25,7 +25,6 @@ DROPPED = (
 
 _BOTH_FIXED = {"c2l_ord": 4}
 _COMPILATION = ("stencil_config", "compilation_config")
-_GRID, _START = ("grid_config", "config"), ("initialization", "config")
 
 #: Keys that an earlier Pace had, and where they are now.
 _MOVED = {
@@ -37,7 +36,7 @@ _MOVED = {
 FIXED: dict[tuple[str, ...], dict[str, Any]] = {
     (): {"pair_debug": False},
     ("stencil_config",): {"compare_to_numpy": False},
-    _GRID: {"vertical_grid_from_restart": True},
+    GRID: {"vertical_grid_from_restart": True},
     ("performance_config",): {"collect_cProfile": False, "collect_communication": False},
     (DYNAMICS,): {
         **CORE_FIXED,
@@ -65,7 +64,7 @@ HARMLESS: dict[tuple[str, ...], tuple[str, ...]] = {
     _COMPILATION: (
         *("rebuild", "validate_args", "format_source", "device_sync", "use_minimal_caching"),
     ),
-    _GRID: ("ks",),
+    GRID: ("ks",),
     ("performance_config",): ("json_all_rank_threshold",),
     ("restart_config",): ("save_intermediate_restart",),
     (DYNAMICS,): CORE_HARMLESS,
@@ -96,9 +95,9 @@ def block_of(name: str) -> tuple[str, ...]:
     if name in Config.model_fields or name in extra_keys(()):
         return ()
     if name in GridDetails.model_fields:
-        return _GRID
+        return GRID
     if name in CASE_OPTIONS or name == "make_nh":
-        return _START
+        return START
     if name in DYNAMICS_NAMES or name in CORE_FIXED:
         return (DYNAMICS,)
     if name in MicrophysicsOptions.model_fields or name in RENAMED:

@@ -166,7 +166,12 @@ class Config(Block):
     ny_tile: Annotated[int, Field(ge=4, le=100_000)] | None = Field(
         default=None, description="Cells along y on a plane; by default `nx_tile`"
     )
-    nz: int = Field(default=32, ge=4, le=10_000, description="Layers; see [grids](grids.md)")
+    nz: int = Field(
+        default=32,
+        ge=4,
+        le=10_000,
+        description="[Layers](grids.md); 40 on a plane",
+    )
     dt_atmos: float = Field(
         ge=1.0e-3,
         le=86400.0,

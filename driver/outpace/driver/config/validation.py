@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from outpace.driver.config.draft import Draft, Key, advice, spelled
-from outpace.driver.config.initialization import RESTARTS, InitialState
+from outpace.driver.config.initialization import RESTARTS, START, InitialState
 from outpace.driver.config.pace import INSTEAD, extra_keys
 from outpace.driver.config.schema import Config, Stream
 from outpace.driver.errors import suggestion
@@ -29,7 +29,6 @@ _INSTEAD = {
     "test_case": "initialization.type to the name of a case",
 }
 
-_START = ("initialization", "config")
 _NOT_A_NUMBER = "should be a number, not true or false"
 
 #: Keys of other output blocks, and those of a stream that do their job.
@@ -68,7 +67,7 @@ def validate(draft: Draft) -> Config | None:
 
 def _validate_case(draft: Draft) -> None:
     """Check the options of the case, which lie among the other keys, and add their defaults."""
-    given = draft.block(*_START)
+    given = draft.block(*START)
     kind = str(draft.block("initialization").get("type", "baroclinic")).strip().lower()
     case = CASES.get(kind)
     known = [*InitialState.model_fields, *(case.model_fields if case else ())]
@@ -76,11 +75,11 @@ def _validate_case(draft: Draft) -> None:
         del given[name]
         owners = [other for other in CASES if name in CASES[other].model_fields]
         is_replaced = kind in RESTARTS or draft.is_overridden(("initialization", "type"))
-        if owners and is_replaced and not draft.is_overridden((*_START, name)):
+        if owners and is_replaced and not draft.is_overridden((*START, name)):
             continue  # left over from the case that the file was written for
         hint = f"; it is an option of {owners[0]}, not of {kind}" if owners else ""
-        hint = hint or suggestion(name, known) or _hint((*_START, name))
-        draft.refuse((*_START, name), f"unknown key{hint}")
+        hint = hint or suggestion(name, known) or _hint((*START, name))
+        draft.refuse((*START, name), f"unknown key{hint}")
     if case is None:
         return
     options = {name: scalar(given.pop(name)) for name in case.model_fields if name in given}
@@ -88,16 +87,16 @@ def _validate_case(draft: Draft) -> None:
         checked = case.model_validate(options)
     except ValidationError as failure:
         for error in failure.errors(include_url=False):
-            _record(draft, {**error, "loc": (*_START, *error["loc"])})
+            _record(draft, {**error, "loc": (*START, *error["loc"])})
         return
-    for key in _logicals_read_as_numbers(options, checked, _START):
+    for key in _logicals_read_as_numbers(options, checked, START):
         draft.refuse(key, _NOT_A_NUMBER)
     given.update(checked.model_dump(mode="json"))
     for name, value in checked:
         if isinstance(value, Path):
             given[name] = os.path.expanduser(value)
             if not os.path.isfile(given[name]):
-                draft.refuse((*_START, name), f"there is no file {value}")
+                draft.refuse((*START, name), f"there is no file {value}")
 
 
 def _record(draft: Draft, error: ErrorDetails) -> bool:

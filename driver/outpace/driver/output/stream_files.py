@@ -1,6 +1,5 @@
 """A stream's file, in netCDF or Zarr. Between calls it is closed, and whole."""
 
-import math
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -11,10 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from outpace.driver.errors import InputError
-from outpace.driver.netcdf import open_to_write, open_whole
+from outpace.driver.netcdf import classic_format, open_to_write, open_whole
 from outpace.driver.output.coordinates import Entry
 
-_LARGEST_64BIT_OFFSET_VARIABLE = 2**32 - 4
 _TIME_CHUNK = 1024
 
 
@@ -94,8 +92,7 @@ class NetCDFFile(StreamFile):
         constants: Mapping[str, Entry],
         series: Mapping[str, Series],
     ) -> None:
-        largest = max(8 * math.prod(item.shape) for item in series.values())
-        form = "NETCDF3_64BIT_" + ("DATA" if largest > _LARGEST_64BIT_OFFSET_VARIABLE else "OFFSET")
+        form = classic_format(item.shape for item in series.values())
         with open_to_write(self._partial, form="NETCDF4" if self._compression else form) as file:
             file.setncatts(dict(attributes))
             file.createDimension("time")

@@ -10,7 +10,7 @@ from outpace.driver.errors import InputError
 from outpace.driver.names import PRECIPITATION_KINDS, SIGNS
 from outpace.driver.restart import layout
 from outpace.driver.restart.layout import Stored
-from outpace.driver.restart.sources import Source
+from outpace.driver.restart.source import Source
 from outpace.driver.tiles import locate_first
 
 if TYPE_CHECKING:

@@ -17,7 +17,7 @@ from outpace.driver.clock import CALENDARS
 from outpace.driver.config.schema import LENGTH_KEYS
 from outpace.driver.errors import RunError, on_every_rank, writing
 from outpace.driver.model import Model
-from outpace.driver.netcdf import open_to_write
+from outpace.driver.netcdf import classic_format, open_to_write
 from outpace.driver.restart import folders, layout
 from outpace.driver.restart.reading import accumulations
 from outpace.driver.text import as_timestamp, to_yaml
@@ -29,7 +29,6 @@ _PART_OF_A_RESTART = re.compile(
     r"\.res(\..*nc(\.\d+)?)?"
     r"|restart_(dycore|physics)_state_\d+\.nc|manifest\.json|restart\.yaml"
 )
-_LARGEST_64BIT_OFFSET_VARIABLE = 2**32 - 4
 
 logger = logging.getLogger(__name__)
 
@@ -109,9 +108,7 @@ def _write_tiles(
 
 @contextmanager
 def _create(path: Path, shapes: Mapping[str, tuple[int, ...]]) -> Iterator[netCDF4.Dataset]:
-    is_large = max(8 * np.prod(shape) for shape in shapes.values()) > _LARGEST_64BIT_OFFSET_VARIABLE
-    form = "NETCDF3_64BIT_DATA" if is_large else "NETCDF3_64BIT_OFFSET"
-    with open_to_write(path, form=form) as file:
+    with open_to_write(path, form=classic_format(shapes.values())) as file:
         _define(file, shapes)
         yield file
 
