@@ -1,7 +1,12 @@
-// Found before CUDA's own. DaCe's runtime asks for all of CUB but needs only this much, and the
-// rest would nearly double the time of a build.
+// Found before CUDA's own. DaCe's runtime names these for its grid barrier, which no kernel of ours
+// may use, and the real header would more than double the time of a build.
 #pragma once
 
-#include <cub/thread/thread_load.cuh>
-#include <cub/util_debug.cuh>
-#include <cub/util_namespace.cuh>
+#define CUB_NS_PREFIX
+#define CUB_NS_POSTFIX
+#define CubDebug(error) (error)
+
+namespace cub {
+enum CacheLoadModifier { LOAD_CG };
+template <CacheLoadModifier, typename Pointer> __device__ unsigned ThreadLoad(Pointer);
+}  // namespace cub
