@@ -55,7 +55,8 @@ def test_option_set_matches_the_fortran(reference_root, pytestconfig, name):
 
 def dry_energy(model):
     """The global mean in J/m2, with the kinetic energy of the D-grid winds."""
-    u, v, w, pt, delp, delz = (model.fields[n].view[:] for n in "u v w pt delp delz".split())
+    names = ("u", "v", "w", "pt", "delp", "delz")
+    u, v, w, pt, delp, delz = (model.fields[name].view[:] for name in names)
     terms = (model.grid.area, model.grid.cell_cos, model.fields["phis"])
     area, cos, terrain = (term.view[:][..., None] for term in terms)
     (south, north), (west, east) = (u[:, :, :-1], u[:, :, 1:]), (v[:, :-1], v[:, 1:])

@@ -10,10 +10,11 @@ from outpace.dsl import Space
 from outpace.fv3core.dynamical_core import DynamicalCore
 from outpace.fv3core.grid import Grid, built_in_levels, cubed_sphere
 from outpace.fv3core.initial import initialize
-from outpace.fv3core.options import WATER_SPECIES, DynamicsOptions
+from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
 from outpace.physics import Microphysics, MicrophysicsOptions
 from outpace.util.decomposition import Decomposition
+from outpace.util.water import WATER_SPECIES
 from tests.fv3core.restarted_core import RestartedCore
 from tests.reference import BUNDLED, dynamics_options
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from outpace.dsl import CELLS, Space
-from outpace.fv3core.options import WATER_SPECIES
 from outpace.fv3core.remap.column import MINIMUM_LAYERS, ColumnRemap, Kind
 from outpace.fv3core.remap.filling import (
     fill_cloud_fraction,
@@ -14,6 +13,7 @@ from outpace.fv3core.remap.filling import (
 )
 from outpace.fv3core.remap.negative_water import remove_negative_water
 from outpace.util.decomposition import Decomposition
+from outpace.util.water import WATER_SPECIES
 
 SCHEMES = (8, 9, 10)
 SIZE = 5

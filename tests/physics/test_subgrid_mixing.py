@@ -5,16 +5,16 @@ import pytest
 
 from outpace.dsl import CELLS, Space
 from outpace.physics import SubgridMixing
-from outpace.physics.subgrid_mixing.scheme import WATER
 from outpace.util import physical_constants as c
 from outpace.util.decomposition import Decomposition
+from outpace.util.water import WATER_SPECIES
 
 NZ = 12
 TOP = 100.0
 DT = 600.0
 
 
-def columns(backend, *, noise, tracer_names=WATER):
+def columns(backend, *, noise, tracer_names=WATER_SPECIES):
     """Isothermal air at rest, plus `noise` times seeded disturbances."""
     space = Space(Decomposition(5, owned=(0,)), NZ, backend=backend, poison=True)
     rng = np.random.default_rng(1)
@@ -66,12 +66,14 @@ def total_energy(air, moist):
     capacity = c.CV_DRY
     if moist:
         capacities = (c.CV_VAPOR, c.C_LIQUID, c.C_LIQUID, c.C_ICE, c.C_ICE, c.C_ICE)
-        capacity += sum(air[q] * (cq - c.CV_DRY) for q, cq in zip(WATER, capacities, strict=True))
+        capacity += sum(
+            air[q] * (cq - c.CV_DRY) for q, cq in zip(WATER_SPECIES, capacities, strict=True)
+        )
     speed_squared = sum(air[f"{way}_wind"] ** 2 for way in ("eastward", "northward", "vertical"))
     return capacity * air["temperature"] + 0.5 * speed_squared
 
 
-@pytest.mark.parametrize(("moist", "names"), [(True, WATER), (False, ("sphum", "dust"))])
+@pytest.mark.parametrize(("moist", "names"), [(True, WATER_SPECIES), (False, ("sphum", "dust"))])
 def test_columns_conserve_tracers_momentum_and_energy(backend, moist, names):
     before, after = mix(*columns(backend, noise=1.0, tracer_names=names), moist=moist)
     for air in before, after:
@@ -88,7 +90,7 @@ def test_columns_conserve_tracers_momentum_and_energy(backend, moist, names):
 
 def test_hydrostatic_columns_conserve_tracers_and_momentum(backend):
     before, after = mix(*columns(backend, noise=1.0), hydrostatic=True)
-    for name in (*WATER, "eastward_wind", "northward_wind"):
+    for name in (*WATER_SPECIES, "eastward_wind", "northward_wind"):
         change = (after[name] - before[name]) * before["pressure_thickness"]
         scale = np.abs(before[name] * before["pressure_thickness"]).sum(-1).max()
         assert np.abs(change.sum(-1)).max() < 1e-14 * scale < 1e-10 * np.abs(change).max(), name

@@ -7,7 +7,6 @@ import numpy as np
 
 from outpace.driver.model import Model
 from outpace.driver.output.coordinates import metric
-from outpace.fv3core.options import WATER_SPECIES
 from outpace.util.physical_constants import (
     C_ICE,
     C_LIQUID,
@@ -21,6 +20,7 @@ from outpace.util.physical_constants import (
     R_VAPOR,
     T_FREEZE,
 )
+from outpace.util.water import WATER_SPECIES
 
 #: For each of `WATER_SPECIES`: heat capacity, and energy at the freezing point above the liquid's.
 _WATER = (

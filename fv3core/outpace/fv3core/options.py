@@ -13,6 +13,8 @@ from pydantic import (
     model_validator,
 )
 
+from outpace.util.water import CLOUD_FRACTION
+
 #: The implemented values of each option that selects a scheme.
 _CHOICES: dict[str, tuple[int, ...]] = {
     "hord_mt": (5, 6, 8, 10),
@@ -100,10 +102,6 @@ FORTRAN_DEFAULTS: Mapping[str, bool | float] = {
     "phys_hydrostatic": True,
     "do_strat_hs_forcing": True,
 }
-
-#: The tracers that `nwat` 6 requires: vapour, cloud water, rain, cloud ice, snow and graupel.
-WATER_SPECIES = ("sphum", "liq_wat", "rainwat", "ice_wat", "snowwat", "graupel")
-CLOUD_FRACTION = "cld_amt"
 
 _FASTEST_WAVE = 350.0  # m/s
 _LEAST_ENERGY_FIX = 0.001

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gt4py.cartesian.gtscript import __INLINED, PARALLEL, computation, exp, interval, log
 
 from outpace.dsl import CELLS, Array, Field, Real, Space, stencil
-from outpace.fv3core.options import WATER_SPECIES, DynamicsOptions
+from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
 from outpace.util.physical_constants import (
     C_ICE,
@@ -24,6 +24,7 @@ from outpace.util.physical_constants import (
     R_DRY,
     VIRTUAL_FACTOR,
 )
+from outpace.util.water import WATER_SPECIES
 
 # Times pressure thickness over height thickness, this is density times the gas constant.
 _GAS_CONSTANT_PER_WEIGHT = -R_DRY / GRAVITY

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from outpace.physics.microphysics.air import WATER_TRACERS
 from outpace.util.physical_constants import GRAVITY, R_DRY, R_VAPOR
+from outpace.util.water import WATER_SPECIES
 
 LANDED = tuple(f"precipitation_{species}" for species in ("rain", "ice", "snow", "graupel"))
 
@@ -34,12 +34,12 @@ def random_columns(seed, count=36, levels=24, negative=False):
         "surface_geopotential": np.maximum(uniform(-100.0, 200.0, count), 0.0),
         "cell_area": 10.0 ** uniform(5.0, 11.5, count),
     }
-    for name in WATER_TRACERS[1:]:
+    for name in WATER_SPECIES[1:]:
         largest = np.where(uniform(size=each) < 0.15, -8.2, -2.3)  # some are too little to fall
         amount = 10.0 ** (largest - 14.0 * uniform(size=shape) ** 4)
         columns[name] = np.where(uniform(size=shape) < 0.5, amount, 0.0)
     if negative:
-        for name in WATER_TRACERS:
+        for name in WATER_SPECIES:
             columns[name] = np.where(
                 uniform(size=shape) < 0.15, -uniform(0.0, 1.0e-5, shape), columns[name]
             )
@@ -48,7 +48,7 @@ def random_columns(seed, count=36, levels=24, negative=False):
 
 def water_path(columns):
     """In each column, with what has landed, in kg/m2."""
-    aloft = sum(columns[name] for name in WATER_TRACERS) * columns["pressure_thickness"] / GRAVITY
+    aloft = sum(columns[name] for name in WATER_SPECIES) * columns["pressure_thickness"] / GRAVITY
     return aloft.sum(axis=-1) + sum(columns.get(name, 0.0) for name in LANDED)
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from outpace.dsl import CELLS
 from outpace.physics import Microphysics, MicrophysicsOptions, step_microphysics
-from outpace.physics.microphysics.air import WATER_TRACERS
 from outpace.physics.microphysics.columns import Packing
+from outpace.util.water import WATER_SPECIES
 from tests.physics.microphysics.soundings import LANDED, random_columns, water_path
 
 WINDS = ("eastward_wind", "northward_wind", "vertical_wind")
@@ -14,13 +14,13 @@ CONSTANT_SPEEDS = {f"const_v{kind}": True for kind in "isgr"} | {"vg_fac": 2.0, 
 
 
 def dry_mass(columns):
-    return columns["pressure_thickness"] * (1.0 - sum(columns[name] for name in WATER_TRACERS))
+    return columns["pressure_thickness"] * (1.0 - sum(columns[name] for name in WATER_SPECIES))
 
 
 def assert_sound(before, after, tolerance):
     for name, values in after.items():
         assert np.isfinite(values).all(), name
-    for name in (*WATER_TRACERS, *LANDED, "cld_amt"):
+    for name in (*WATER_SPECIES, *LANDED, "cld_amt"):
         assert after[name].min() >= 0.0, name
     assert after["cld_amt"].max() <= 1.0
     np.testing.assert_allclose(water_path(after), water_path(before), rtol=tolerance)
@@ -47,10 +47,10 @@ def test_float32_is_sound_and_close_to_float64():
     assert np.quantile(error, 0.999) < 1e-3
 
 
-@pytest.mark.parametrize("tracer", WATER_TRACERS)
+@pytest.mark.parametrize("tracer", WATER_SPECIES)
 def test_negative_water_is_filled_conservatively(tracer, backend):
     before = random_columns(5)
-    before |= {name: before[name] + 1.0e-4 for name in WATER_TRACERS}
+    before |= {name: before[name] + 1.0e-4 for name in WATER_SPECIES}
     before[tracer][:, [0, 7, 8, -1]] = -1.0e-6
     assert_sound(before, step_microphysics(before, 1.0, backend=backend), 1e-13)
 
@@ -59,7 +59,7 @@ def test_negative_water_is_filled_conservatively(tracer, backend):
 def test_frozen_water_melts_as_it_falls(tracer, backend):
     """Sedimentation is a substep's first process, so any rain that lands melted within it."""
     before = random_columns(6, count=100)
-    before |= {name: 0.0 * before[name] for name in WATER_TRACERS[1:] if name != tracer}
+    before |= {name: 0.0 * before[name] for name in WATER_SPECIES[1:] if name != tracer}
     melting = step_microphysics(before, 150.0, backend=backend)
     solid = step_microphysics(
         before, 150.0, MicrophysicsOptions(do_sedi_melt=False), backend=backend
@@ -71,7 +71,7 @@ def test_frozen_water_melts_as_it_falls(tracer, backend):
 
 def test_very_cold_air_loses_all_its_vapor(backend):
     before = random_columns(7, count=100)
-    before |= {name: 0.0 * before[name] for name in WATER_TRACERS[1:]}
+    before |= {name: 0.0 * before[name] for name in WATER_SPECIES[1:]}
     after = step_microphysics(before, 150.0, backend=backend)
     cold = before["temperature"] < 177.9
     assert cold.sum() >= 20
@@ -82,11 +82,11 @@ def test_very_cold_air_loses_all_its_vapor(backend):
 
 def test_clear_subsaturated_air_is_left_alone(backend):
     before = random_columns(8)
-    before |= {name: 0.0 * before[name] for name in WATER_TRACERS[1:]}
+    before |= {name: 0.0 * before[name] for name in WATER_SPECIES[1:]}
     before["temperature"] = np.maximum(before["temperature"], 220.0)
     before["sphum"] *= 0.3
     after = step_microphysics(before, 450.0, backend=backend)
-    for name in ("pressure_thickness", *WATER_TRACERS[1:], *WINDS):
+    for name in ("pressure_thickness", *WATER_SPECIES[1:], *WINDS):
         np.testing.assert_array_equal(after[name], before[name], name)
     for name in ("temperature", "sphum"):
         np.testing.assert_allclose(after[name], before[name], rtol=1e-15)

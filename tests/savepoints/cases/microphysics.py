@@ -4,10 +4,10 @@ from gt4py.cartesian.gtscript import FORWARD, computation, interval
 
 from outpace.dsl import CELLS, Real, Surface, stencil
 from outpace.physics import Microphysics, MicrophysicsOptions
-from outpace.physics.microphysics.air import WATER_TRACERS
+from outpace.util.water import WATER_SPECIES
 from tests.savepoints.harness import Tolerance, savepoint
 
-TRACERS = (*WATER_TRACERS, "cld_amt")
+TRACERS = (*WATER_SPECIES, "cld_amt")
 SURFACE_RATES = {"prer": "rain", "prei": "ice", "pres": "snow", "preg": "graupel"}
 PROCESSES = "cw ew e1 er di d1 ds dg si s1 ss sg fw fr mi ms mg m1 m2 m3 ar as ag rs rg xr xs xg"
 

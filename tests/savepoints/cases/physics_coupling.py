@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from outpace.dsl import CELLS, Pair
-from outpace.fv3core.options import CLOUD_FRACTION, WATER_SPECIES, DynamicsOptions
+from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import FORTRAN_NAMES, State
 from outpace.fv3core.tendencies import PhysicsUpdate, Tendencies, advance
 from outpace.physics import SubgridMixing
+from outpace.util.water import CLOUD_FRACTION, WATER_SPECIES
 from tests.savepoints.harness import savepoint
 
 

@@ -19,7 +19,7 @@ from outpace.driver.output.variables import COLUMN_PREFIX, RESERVED_NAMES
 from outpace.driver.restart.reading import contents
 from outpace.driver.restart.source import Source
 from outpace.fv3core.initial import CASES
-from outpace.fv3core.options import CLOUD_FRACTION, WATER_SPECIES
+from outpace.util.water import CLOUD_FRACTION, WATER_SPECIES
 
 #: Tracers that the Fortran treats specially because of their name.
 _SPECIAL_TRACERS = ("sfc_clock", "itcz_clock", "theta_d", "w_diff")

@@ -11,9 +11,9 @@ from outpace.driver.names import PACE_TRACERS, PRECIPITATION_KINDS
 from outpace.driver.output import stencils
 from outpace.driver.output.variables import COLUMN_PREFIX
 from outpace.dsl import CELLS, Array
-from outpace.fv3core.options import WATER_SPECIES
 from outpace.fv3core.tendencies import advance
 from outpace.physics.microphysics.saturation import pressure_table
+from outpace.util.water import WATER_SPECIES
 
 if TYPE_CHECKING:
     from outpace.driver.model import Model

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from outpace.driver.config.schema import Config, Stream
 from outpace.driver.errors import suggestion
 from outpace.driver.names import PACE_TRACERS, PRECIPITATION_KINDS
-from outpace.fv3core.options import CLOUD_FRACTION
+from outpace.util.water import CLOUD_FRACTION
 
 SURFACE = ("x", "y")
 LAYERS = ("x", "y", "z")

@@ -4,12 +4,13 @@ from gt4py.cartesian.gtscript import PARALLEL, computation, interval
 
 from outpace.dsl import CELLS, X_FACES, Y_FACES, Array, Field, Int, IntProfile, stencil
 from outpace.fv3core.grid import Grid
-from outpace.fv3core.options import CLOUD_FRACTION, DynamicsOptions
+from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.remap.column import MINIMUM_LAYERS, ColumnRemap, Kind
 from outpace.fv3core.remap.filling import fill_tracer
 from outpace.fv3core.remap.interfaces import InterfacePressures, logarithm
 from outpace.fv3core.state import State
 from outpace.fv3core.thermodynamics import Thermodynamics
+from outpace.util.water import CLOUD_FRACTION
 
 #: A local extremum of temperature below this, in K, gets no parabola.
 _COLD = 184.0

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from gt4py.cartesian.gtscript import __INLINED, PARALLEL, computation, function, interval
 
 from outpace.dsl import CELLS, Array, Field, stencil
-from outpace.fv3core.options import CLOUD_FRACTION, WATER_SPECIES
 from outpace.fv3core.remap.filling import fill_cloud_fraction, fill_precipitation, fill_vapor
 from outpace.util.physical_constants import (
     C_ICE,
@@ -17,6 +16,7 @@ from outpace.util.physical_constants import (
     LATENT_VAPORIZATION,
     R_VAPOR,
 )
+from outpace.util.water import CLOUD_FRACTION, WATER_SPECIES
 
 _TRIPLE_POINT = 273.16
 # Latent heats at constant volume are linear in temperature; these are their values at 0 K.

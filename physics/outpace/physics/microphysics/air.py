@@ -14,9 +14,7 @@ from outpace.physics.microphysics.thermodynamics import (
     gas_capacity,
 )
 from outpace.util.physical_constants import GRAVITY, T_FREEZE, VIRTUAL_FACTOR
-
-#: FV3's tracers for vapor, cloud water, rain, cloud ice, snow and graupel.
-WATER_TRACERS = ("sphum", "liq_wat", "rainwat", "ice_wat", "snowwat", "graupel")
+from outpace.util.water import WATER_SPECIES
 
 _SURFACES = ("spread", "droplets")
 _LAND_HEIGHT = 10.0  # m; ground this far from sea level counts wholly as land
@@ -69,7 +67,7 @@ class Air:
 
     @property
     def water(self) -> tuple[Array, ...]:
-        """The species, in the order of `WATER_TRACERS`."""
+        """The species, in the order of `WATER_SPECIES`."""
         return self.vapor, self.liquid, self.rain, self.ice, self.snow, self.graupel
 
     @classmethod
@@ -85,7 +83,7 @@ class Air:
         on: Domain,
         isobaric: bool,
     ) -> Self:
-        if missing := [name for name in WATER_TRACERS if name not in tracers]:
+        if missing := [name for name in WATER_SPECIES if name not in tracers]:
             raise ValueError(f"the microphysics needs the tracers {', '.join(missing)}")
         space = pressure_thickness.space
         air = cls(
@@ -97,7 +95,7 @@ class Air:
             isobaric=isobaric,
         )
         _to_dry_air(
-            *(tracers[name] for name in WATER_TRACERS),
+            *(tracers[name] for name in WATER_SPECIES),
             density_temperature,
             pressure_thickness,
             *air.water,
@@ -136,7 +134,7 @@ class Air:
             self.celsius,
             self.dry_mass,
             self.gain,
-            *(tracers[name] for name in WATER_TRACERS),
+            *(tracers[name] for name in WATER_SPECIES),
             density_temperature,
             pressure_thickness,
             on=self.on,

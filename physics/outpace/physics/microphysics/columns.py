@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from outpace.dsl import CELLS, Array, Space, find_compiler
-from outpace.physics.microphysics.air import WATER_TRACERS
 from outpace.physics.microphysics.options import MicrophysicsOptions
-from outpace.physics.microphysics.scheme import CLOUD_FRACTION, FEWEST_LEVELS, Microphysics
+from outpace.physics.microphysics.scheme import FEWEST_LEVELS, Microphysics
 from outpace.physics.microphysics.sedimentation import FALLING
 from outpace.util.decomposition import Decomposition
 from outpace.util.physical_constants import VIRTUAL_FACTOR
+from outpace.util.water import CLOUD_FRACTION, WATER_SPECIES
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -24,13 +24,13 @@ Values = dict[str, NDArray[np.float64]]
 
 _WINDS = ("eastward_wind", "northward_wind", "vertical_wind")
 _REQUIRED = ("temperature", "pressure_thickness", "height_thickness", "sphum")
-_ON_LEVELS = (*_REQUIRED[:3], *WATER_TRACERS, *_WINDS)
+_ON_LEVELS = (*_REQUIRED[:3], *WATER_SPECIES, *_WINDS)
 _AT_SURFACE = {"surface_geopotential": 0.0, "cell_area": 1.0e10}
 _LANDED = {species: f"precipitation_{species}" for species in FALLING}
 _UNITS = {
     "temperature": "K",
     "pressure_thickness": "Pa",
-    **dict.fromkeys(WATER_TRACERS, "kg/kg"),
+    **dict.fromkeys(WATER_SPECIES, "kg/kg"),
     **dict.fromkeys(_WINDS, "m/s"),
     CLOUD_FRACTION: "1",
     **dict.fromkeys(_LANDED.values(), "kg/m^2"),
@@ -165,7 +165,7 @@ def _complete(given: Values) -> Values:
     # The scheme's heat of fusion falls linearly with temperature, to zero at 115 K.
     _require((kelvin > 130.0) & (kelvin < 400.0), "temperature", "between 130 and 400 K", kelvin)
     _require(thickness < 0.0, "height_thickness", "negative (bottom less top)", thickness)
-    water = np.sum([np.abs(values[name]) for name in WATER_TRACERS], axis=0)
+    water = np.sum([np.abs(values[name]) for name in WATER_SPECIES], axis=0)
     _require(water < 0.5, "the total water", "in kg/kg, and below 0.5", water)
     return values
 
@@ -199,7 +199,7 @@ class Packing:
 
 def density_factor(values: Values) -> NDArray[np.float64]:
     """Density temperature over temperature."""
-    condensate = sum(values[name] for name in WATER_TRACERS[1:])
+    condensate = sum(values[name] for name in WATER_SPECIES[1:])
     return (1.0 + VIRTUAL_FACTOR * values["sphum"]) * (1.0 - condensate)
 
 

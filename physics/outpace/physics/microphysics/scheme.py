@@ -21,8 +21,8 @@ from outpace.physics.microphysics.negative import fill_negative_water
 from outpace.physics.microphysics.options import MicrophysicsOptions
 from outpace.physics.microphysics.saturation import pressure_table
 from outpace.physics.microphysics.step import Step
+from outpace.util.water import CLOUD_FRACTION
 
-CLOUD_FRACTION = "cld_amt"
 FEWEST_LEVELS = 4
 
 

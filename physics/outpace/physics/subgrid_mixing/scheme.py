@@ -9,8 +9,7 @@ from gt4py.cartesian.gtscript import BACKWARD, PARALLEL, computation, interval
 from outpace.dsl import CELLS, Array, Field, Pair, Real, Space, stencil
 from outpace.physics.subgrid_mixing import hydrostatic, non_hydrostatic
 from outpace.physics.subgrid_mixing.richardson import critical_richardson
-
-WATER = ("sphum", "liq_wat", "rainwat", "ice_wat", "snowwat", "graupel")
+from outpace.util.water import WATER_SPECIES
 
 #: How far each upward sweep goes towards mixing a pair of layers completely.
 SWEEP_STRENGTHS = (0.25, 0.5, 0.999)
@@ -127,8 +126,8 @@ class SubgridMixing:
             return tendency
 
         on = self._on
-        carried = [tracers[name] for name in WATER] if self._moist else [*tracers.values()]
-        relaxed = [temperature, *carried[: len(WATER)]]
+        carried = [tracers[name] for name in WATER_SPECIES] if self._moist else [*tracers.values()]
+        relaxed = [temperature, *carried[: len(WATER_SPECIES)]]
         mixed = [self._copy(q) for q in relaxed]
         mixed_wind = Pair(self._copy(eastward_wind), self._copy(northward_wind))
         critical = space.scratch(CELLS)
@@ -151,7 +150,7 @@ class SubgridMixing:
     def _mix_non_hydrostatic(
         self, column: _Column, vertical_wind: Array, height_thickness: Array
     ) -> None:
-        water = column.tracers if self._moist else [self._copy(None) for _ in WATER]
+        water = column.tracers if self._moist else [self._copy(None) for _ in WATER_SPECIES]
         exchanged = self._space.scratch(CELLS)
         for strength in SWEEP_STRENGTHS:
             non_hydrostatic.mix_upwards(
