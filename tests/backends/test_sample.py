@@ -63,6 +63,21 @@ def test_gpu_code_compiles():
             program()
 
 
+@stencil
+def across_layers(q: Field, difference: Field):
+    with computation(PARALLEL), interval(...):
+        difference = q[-1, 0, 1] - q[0, 0, -1]
+
+
+@pytest.mark.skipif(find_nvcc() is None, reason="nvcc is not installed")
+def test_dace_builds_a_gpu_stencil_that_reads_beyond_its_levels():
+    on_gpu = Space(Decomposition(6), 5, backend="dace:gpu", run_mode="Build")
+    arrays = on_gpu.array(CELLS.interfaces), on_gpu.array(CELLS)
+    program = on_gpu.record(lambda: across_layers(*arrays, on=CELLS.levels(1)))
+    program.compile()
+    check_registers(on_gpu, program)
+
+
 def test_run_mode_run_builds_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("OUTPACE_CACHE", str(tmp_path / "cache"))
     with pytest.raises(BuildError, match=r"lacks mixture.*outpace compile"):

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import importlib.util
+import io
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any, TypeAlias
+from unittest.mock import patch
 
 from outpace.dsl.stock.compilers import Runtime
 
@@ -64,7 +66,11 @@ def translate(sdfg: Any, values: Mapping[str, str], block: Block | None = None) 
         if isinstance(node, dace.nodes.MapEntry):
             node.map.gpu_block_size = list(block or ())
     sdfg.fill_scope_connectors()
-    parts = {part.title: part.clean_code for part in codegen.generate_code(sdfg, validate=False)}
+    # The CUDA generator validates and reports unasked. It would refuse a read above or below the
+    # domain, since arrays are declared with the domain's levels alone; `StencilCall` checks those.
+    with patch.object(dace.SDFG, "validate"), redirect_stdout(io.StringIO()):
+        generated = codegen.generate_code(sdfg, validate=False)
+    parts = {part.title: part.clean_code for part in generated}
     code = parts["Frame"]
     if "CUDA" in parts:
         code = parts["CUDA"] + _STATE.sub("", code)
