@@ -93,7 +93,8 @@ def test_the_host_waits_and_mpi_sees_pinned_memory_unless_aware(
 ):
     if aware:
         library = SimpleNamespace(MPIX_Query_cuda_support=lambda: 1)
-        monkeypatch.setitem(sys.modules, "mpi4py.MPI", SimpleNamespace(__file__="MPI.so"))
+        module = SimpleNamespace(__file__="MPI.so", Is_initialized=lambda: True, Is_finalized=bool)
+        monkeypatch.setitem(sys.modules, "mpi4py.MPI", module)
         monkeypatch.setattr(devices, "ctypes", SimpleNamespace(CDLL={"MPI.so": library}.get))
     expected = sample.run(Space(Decomposition(6, comm=Echo()), 5, backend="numpy"))
 
@@ -113,6 +114,12 @@ def test_the_host_waits_and_mpi_sees_pinned_memory_unless_aware(
     messages = cupy.managed if aware else cupy.pinned
     assert all(_holds(messages, b.ctypes.data, b.nbytes) for b in comm.buffers)
     assert all(_holds(cupy.managed + cupy.pinned, b.ctypes.data, b.nbytes) for b in reachable)
+
+
+def test_an_mpi_that_has_not_started_is_not_asked(monkeypatch):
+    module = SimpleNamespace(__file__="no such library", Is_initialized=lambda: False)
+    monkeypatch.setitem(sys.modules, "mpi4py.MPI", module)
+    assert not devices.mpi_is_cuda_aware()
 
 
 @pytest.mark.parametrize("variable", ["OMPI_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"])

@@ -107,7 +107,9 @@ def local_rank() -> int:
 def mpi_is_cuda_aware() -> bool:
     """Whether the loaded MPI library says so, as Open MPI and MPICH can."""
     module = sys.modules.get("mpi4py.MPI")
-    query = module and getattr(ctypes.CDLL(module.__file__), "MPIX_Query_cuda_support", None)
+    if module is None or not module.Is_initialized() or module.Is_finalized():
+        return False  # MPICH would end the process if it were asked now
+    query = getattr(ctypes.CDLL(module.__file__), "MPIX_Query_cuda_support", None)
     return bool(query and query())
 
 
