@@ -1,0 +1,17 @@
+"""Studies that show the model to be right without the Fortran. See docs/validation.md.
+
+A study is a module with two names. `RUNS` maps the name of each run to a function that makes it
+and returns a Dataset. `report` turns those Datasets into a figure, a table and checks.
+"""
+
+#: The modules, cheapest first.
+STUDIES = (
+    "transport",
+    "gravity_wave",
+    "supercell",
+    "budgets",
+    "steady_state",
+    "baroclinic_wave",
+    "cyclone",
+    "held_suarez",
+)
