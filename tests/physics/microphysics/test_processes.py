@@ -23,7 +23,7 @@ from outpace.physics.microphysics.collection import subgrid_range
 from outpace.physics.microphysics.columns import Packing
 from outpace.physics.microphysics.saturation import pressure_table
 from outpace.physics.microphysics.step import Step
-from outpace.util.physical_constants import T_FREEZE
+from outpace.util.physical_constants import CV_DRY, CV_VAPOR, T_FREEZE
 from tests.reference import existing
 
 SPECIES = {"qv": "vapor", "ql": "liquid", "qr": "rain", "qi": "ice", "qs": "snow", "qg": "graupel"}
@@ -54,7 +54,7 @@ class Trace:
         state = self.data.sel(stage=stage)
         capacity = (
             1.0
-            + state.qv * thermodynamics.VAPOR_CAPACITY
+            + state.qv * CV_VAPOR / CV_DRY
             + (state.ql + state.qr) * thermodynamics.LIQUID_CAPACITY
             + (state.qi + state.qs + state.qg) * thermodynamics.ICE_CAPACITY
         )
