@@ -26,7 +26,7 @@ def totals(model: Model) -> xr.Dataset:
 
 
 def _run(name: str, **overrides: object) -> xr.Dataset:
-    return history(example(name, None, **_SETTINGS, **overrides), 6.0 * HOUR, totals)
+    return history(example(name, **_SETTINGS, **overrides), 6.0 * HOUR, totals)
 
 
 RUNS = {

@@ -16,7 +16,7 @@ CUBE = ("tile", "y", "x")
 
 
 def example(
-    name: str, initial_state: Callable[[Grid], Atmosphere] | None = None, **overrides: object
+    name: str, initial_state: Callable[[Grid], Atmosphere] | None = None, /, **overrides: object
 ) -> Model:
     """The model of `examples/<name>.yaml`, with keys changed as on the command line."""
     changes = [f"{key}={value}" for key, value in overrides.items()]

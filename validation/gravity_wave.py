@@ -80,9 +80,10 @@ def propagate(mode: NormalMode, size: int, steps: int) -> xr.Dataset:
             step()
         exact = solution(mode, sample * period / _SAMPLES, grid)
         wind = np.stack([state.x_wind.view[:][0, :, :-1], state.y_wind.view[:][0, :-1]])
-        exact_wind = np.stack([exact.x_wind[0, :, :-1], exact.y_wind[0, :-1]])
+        x_wind, y_wind = np.asarray(exact.x_wind), np.asarray(exact.y_wind)
+        exact_wind = np.stack([x_wind[0, :, :-1], y_wind[0, :-1]])
         warming = state.temperature.view[:][0] - TEMPERATURE
-        exact_warming = (exact.temperature + exact.warming)[0] - TEMPERATURE
+        exact_warming = np.add(exact.temperature, exact.warming)[0] - TEMPERATURE
         samples.append([_error(wind, exact_wind), _error(warming, exact_warming)])
     return xr.Dataset(
         {
