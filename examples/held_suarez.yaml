@@ -9,6 +9,7 @@
 
 nx_tile: 24
 days: 200
+initialization: {type: baroclinic, config: {flat_ground: true}}
 
 dycore_config:
   do_held_suarez: true

@@ -14,6 +14,7 @@ initialization: steady_state
 dycore_config:
   adiabatic: true
   tau: 0  # no Rayleigh damping at the top, which would slow the jets
+  n_sponge: -1  # nor a sponge
 
 output:
   steady_state:

@@ -1,6 +1,6 @@
 # The tropical cyclone of Reed and Jablonowski (2011), on a stretched grid
 #
-# A weak vortex over a warm sea deepens and drifts to the north-west. The grid is four times finer
+# A weak vortex over a warm sea deepens and drifts to the north-west. The grid is ten times finer
 # there, and coarser on the far side. The maps show the fine tile.
 #
 #   outpace run tropical_cyclone.yaml
@@ -8,18 +8,23 @@
 #   outpace plot output/tropical_cyclone ps --kind series --to deepening.png
 #   outpace plot output/tropical_cyclone va --kind section --to core.png
 
-nx_tile: 32
-days: 4
+nx_tile: 24
+dt_atmos: 300
+days: 6
+precision: 32
 initialization: tropicalcyclone
 
 grid_config:
   config:
-    stretch_factor: 4  # about 80 km between points
-    lon_target: 175
-    lat_target: 15
+    stretch_factor: 10  # about 40 km between points
+    lon_target: 177
+    lat_target: 14
 
 dycore_config:
   do_reed_sim_phys: true  # the sea's heat and vapour, without which the vortex decays
+  n_split: 5
+  fv_sg_adj: 1800  # subgrid mixing
+  n_sponge: 32     # in all layers
 
 physics_config:
   mp_time: 300

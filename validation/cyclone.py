@@ -23,19 +23,7 @@ def _measure(model: Model) -> xr.Dataset:
 
 def deepen() -> xr.Dataset:
     """The surface every three hours, and the whole atmosphere at the end."""
-    model = example(
-        "tropical_cyclone",
-        nx_tile=24,
-        stretch_factor=10,
-        lon_target=177,
-        lat_target=14,
-        dt_atmos=300,
-        n_split=5,
-        fv_sg_adj=1800,
-        n_sponge=32,
-        precision=32,
-        days=DAYS,
-    )
+    model = example("tropical_cyclone", days=DAYS)
     series = history(model, 3.0 * HOUR, _measure)
     return series.assign(model.to_dataset("ua", "va", "pt").drop_vars("time"))
 

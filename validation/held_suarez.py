@@ -1,16 +1,11 @@
 """The zonal-mean climate under the forcing of Held and Suarez (1994)."""
 
-from dataclasses import replace
-
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
 from outpace.driver import Model
 from outpace.driver.output.regrid import Regridder
-from outpace.fv3core import Atmosphere, DynamicsOptions, Grid
-from outpace.fv3core.initial import CASES
-from outpace.util.physical_constants import R_DRY
 from validation.experiments import DATA, DAY, example, history
 from validation.report import Check, Report, Results, significant
 
@@ -18,19 +13,10 @@ SIZE = 32
 DAYS, SPIN_UP_DAYS = 400, 100
 
 
-def jets_over_flat_ground(grid: Grid) -> Atmosphere:
-    """The start of the baroclinic wave, with air in place of the terrain that balances its jets."""
-    wave = CASES["baroclinic"]().atmosphere(grid, DynamicsOptions(adiabatic=True))
-    scale = R_DRY * np.asarray(wave.temperature)[..., -1:]
-    pressure = wave.surface_pressure * np.exp(wave.surface_geopotential / scale)
-    return replace(wave, surface_pressure=pressure, surface_geopotential=0.0)
-
-
 def climate() -> xr.Dataset:
     """Daily zonal means on the model's layers, and the fluxes by departures from them."""
     model = example(
         "held_suarez",
-        jets_over_flat_ground,
         nx_tile=SIZE,
         nz=20,
         eta_file=DATA / "equal_sigma_layers.txt",

@@ -18,10 +18,8 @@ DAYS = 9
 
 def drift(size: int, days: int = DAYS) -> xr.Dataset:
     """Each day's change since the start: a map for surface pressure, and a norm for the wind."""
-    # The damping near the top would brake the jets at any resolution.
-    undamped = {"tau": 0, "n_sponge": -1}
     steps = {"dt_atmos": 86400 // size, "n_split": 6}
-    model = example("steady_state", nx_tile=size, nz=26, days=days, **steps, **undamped)
+    model = example("steady_state", nx_tile=size, nz=26, days=days, **steps)
     start = model.to_dataset("ps", "ua", "va")
 
     def measure(model: Model) -> xr.Dataset:

@@ -236,3 +236,11 @@ def test_a_bad_case_is_explained_and_changes_nothing(case, message):
 def test_the_registry_imports_without_gt4py():
     program = "import sys, outpace.fv3core.initial; sys.exit('gt4py' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_flat_ground_leaves_the_upper_air_near_its_height():
+    _, hilly = start(DRY, ("sphum",))
+    _, flat = start(DRY, ("sphum",), CASES["baroclinic"](flat_ground=True))
+    assert not flat.surface_geopotential.view[:].any()
+    relief = np.ptp(hilly.surface_geopotential.view[:]) / GRAVITY
+    assert np.abs(heights(flat) - heights(hilly))[..., 0].max() < 0.3 * relief

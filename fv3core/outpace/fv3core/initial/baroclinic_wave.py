@@ -4,9 +4,11 @@ Two mid-latitude jets in thermal-wind balance, over a uniform surface pressure. 
 the wind grows into a wave that breaks after about nine days. Fortran FV3: `test_case` 12 and 13.
 """
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
+from pydantic import Field
 
 from outpace.fv3core.grid import VerticalGrid, sphere
 from outpace.fv3core.grid.sphere import Values
@@ -50,8 +52,17 @@ class BaroclinicWave(Case):
 
     test_case: ClassVar = 13
 
+    flat_ground: bool = Field(
+        default=False, description="Put air in place of the terrain that balances the jets."
+    )
+
     def atmosphere(self, grid: "Grid", dynamics: DynamicsOptions) -> Atmosphere:
-        return _jets(grid, perturbed=True, moist=not dynamics.adiabatic)
+        wave = _jets(grid, perturbed=True, moist=not dynamics.adiabatic)
+        if not self.flat_ground:
+            return wave
+        scale = R_DRY * np.asarray(wave.temperature)[..., -1:]
+        pressure = SURFACE_PRESSURE * np.exp(wave.surface_geopotential / scale)
+        return replace(wave, surface_pressure=pressure, surface_geopotential=0.0)
 
 
 def _jets(grid: "Grid", *, perturbed: bool, moist: bool) -> Atmosphere:
