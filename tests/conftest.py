@@ -9,7 +9,7 @@ from tests.reference import BUNDLED, existing
 BACKENDS = ("numpy", "simd:cpu")
 STOCK_BACKENDS = ("gt:cpu_ifirst", "gt:cpu_kfirst", "dace:cpu", "gt:gpu", "dace:gpu")
 MARKERS = {
-    "full_reference": "needs data outside tests/data, so runs only with --data_path",
+    "full_reference": "runs only with --data_path; on all backends, or on those listed",
     "install": "installs into a fresh environment, so needs the package index",
     "mpi": "runs under mpiexec",
     "stock_backend": "runs only if --backend names a stock backend, or one of those listed",
@@ -49,6 +49,13 @@ def _has_full_set(config):
     return config.getoption("data_path").resolve() != BUNDLED.resolve()
 
 
+def _needs_full_set(item):
+    backend = item.callspec.params.get("backend") if hasattr(item, "callspec") else None
+    return any(
+        not mark.args or backend in mark.args for mark in item.iter_markers("full_reference")
+    )
+
+
 def _needs_other_backend(item, chosen):
     marker = item.get_closest_marker("stock_backend")
     return marker is not None and chosen not in (marker.args or STOCK_BACKENDS)
@@ -65,7 +72,7 @@ def pytest_generate_tests(metafunc):
 def pytest_collection_modifyitems(config, items):
     _deselect(config, items, lambda item: _needs_other_backend(item, config.getoption("backend")))
     if not _has_full_set(config):
-        _deselect(config, items, lambda item: item.get_closest_marker("full_reference"))
+        _deselect(config, items, _needs_full_set)
 
 
 def pytest_terminal_summary(terminalreporter, config):

@@ -91,12 +91,14 @@ BUNDLED_FIRST_STEPS = ("c12_tc", "c12_mountain", "periodic_bubble")
         for steps in (1, 10)
     ],
 )
+@pytest.mark.full_reference("numpy")
 def test_an_experiment_from_its_analytic_start(reference_root, backend, name, steps):
     copy_case(reference_root / name)
     run_and_compare(reference_root / name, f"analytic+{steps}", steps, f"backend={backend}")
 
 
 @pytest.mark.parametrize("name", [name for name, parent in EXPERIMENTS.items() if parent])
+@pytest.mark.full_reference("numpy")
 def test_an_experiment_from_a_developed_state(reference_root, backend, name):
     case, parent = reference_root / name, reference_root / EXPERIMENTS[name]
     if (parent / "restart").exists():
