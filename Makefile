@@ -35,7 +35,7 @@ AGAINST_FORTRAN := tests/savepoints/test_savepoints.py \
 test-backends: install
 	status=0; \
 	$(call on_each,$(CPU_BACKENDS),$(WHOLE_MODEL) $(AGAINST_FORTRAN)); \
-	$(call on_each,$(GPU_BACKENDS),$(WHOLE_MODEL)::test_every_stencil_compiles); \
+	$(call on_each,$(GPU_BACKENDS),$(WHOLE_MODEL) -k compiles); \
 	exit $$status
 
 # Needs a GPU, CuPy and nvcc.

@@ -12,9 +12,9 @@ def stencil_variants(program):
     return {call.variant for call in leaves(program._operations) if isinstance(call, StencilCall)}
 
 
-def check_registers(space, program):
-    """Every kernel of a compiled program fits a block, and none is launched cooperatively."""
-    libraries = {space.executor.product(variant) for variant in stencil_variants(program)}
+def check_registers(space, variants):
+    """Every kernel of these built stencils fits a block, and none is launched cooperatively."""
+    libraries = {space.executor.product(variant) for variant in variants}
     assert libraries
     for library in libraries:
         source = library.with_suffix(".cu").read_text()

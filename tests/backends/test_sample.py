@@ -9,7 +9,7 @@ from outpace.dsl.stock import launches
 from outpace.dsl.stock.compilers import find_nvcc
 from outpace.util.decomposition import Decomposition
 from tests.backends import sample
-from tests.backends.gpu_builds import check_registers
+from tests.backends.gpu_builds import check_registers, stencil_variants
 
 
 def space(name, size=6, layout=(1, 1), **options):
@@ -58,7 +58,7 @@ def test_gpu_code_compiles():
         on_gpu = Space(Decomposition(6), 5, backend=name, run_mode="Build")
         program = sample.record(on_gpu, 1)[0]
         program.compile()
-        check_registers(on_gpu, program)
+        check_registers(on_gpu, stencil_variants(program))
         with pytest.raises(RuntimeError, match="runs none"):
             program()
 
@@ -75,7 +75,7 @@ def test_dace_builds_a_gpu_stencil_that_reads_beyond_its_levels():
     arrays = on_gpu.array(CELLS.interfaces), on_gpu.array(CELLS)
     program = on_gpu.record(lambda: across_layers(*arrays, on=CELLS.levels(1)))
     program.compile()
-    check_registers(on_gpu, program)
+    check_registers(on_gpu, stencil_variants(program))
 
 
 def test_run_mode_run_builds_nothing(tmp_path, monkeypatch):

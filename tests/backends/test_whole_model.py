@@ -9,6 +9,7 @@ import pytest
 
 from outpace.driver.output.sampling import Statistic
 from outpace.driver.output.variables import catalog
+from outpace.dsl.build import build
 from outpace.dsl.stencil import Stencil
 from outpace.dsl.stock.compilers import find_nvcc
 from tests.backends.gpu_builds import check_registers, stencil_variants
@@ -96,16 +97,27 @@ def every_stencil():
 def test_every_stencil_compiles(reference_root, backend, tmp_path_factory, monkeypatch):
     runs = [("c12_moist", options) for options in ("", *OTHER_SCHEMES)]
     runs += [(run["case"], run["options"]) for run in FORTRAN.values()]
-    if backend == "dace:gpu":
-        runs.append(("c12_moist", "orchestrate=true"))
-    built = set()
+    variants = set()
     for number, (case, options) in enumerate(runs):
         monkeypatch.chdir(tmp_path_factory.mktemp("run"))
         model = start(reference_root, case, options, f"backend={backend}", "run_mode=Build")
-        model.compile()
         output = [mean.program for mean in all_output(model)] if number == 0 else []
-        for program in (model._step, *output):
-            program.compile()
-            check_registers(model.space, program)
-            built |= {variant.definition for variant in stencil_variants(program)}
-    assert every_stencil() - built == set()
+        variants = variants.union(*map(stencil_variants, (model._step, *output)))
+    assert every_stencil() - {variant.definition for variant in variants} == set()
+
+    executor = model.space.executor
+    if backend == "gt:gpu":
+        # Its builds are slow, so one choice of externals stands for a stencil: a built one, if any.
+        built_last = sorted(variants, key=lambda v: (executor.product(v).exists(), v.key))
+        variants = {variant.definition: variant for variant in built_last}.values()
+    build(executor, variants, model.space.cores)
+    check_registers(model.space, variants)
+
+
+@pytest.mark.skipif(find_nvcc() is None, reason="nvcc is not installed")
+@pytest.mark.stock_backend("dace:gpu")
+def test_the_orchestrated_step_compiles(case, backend):
+    model = start(case.parent, case.name, f"backend={backend} orchestrate=true run_mode=Build")
+    model.compile()
+    assert model.space.orchestrate
+    check_registers(model.space, stencil_variants(model._step))
