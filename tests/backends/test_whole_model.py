@@ -95,13 +95,14 @@ def every_stencil():
 @pytest.mark.skipif(find_nvcc() is None, reason="nvcc is not installed")
 @pytest.mark.stock_backend("gt:gpu", "dace:gpu")
 def test_every_stencil_compiles(reference_root, backend, tmp_path_factory, monkeypatch):
-    runs = [("c12_moist", options) for options in ("", *OTHER_SCHEMES)]
-    runs += [(run["case"], run["options"]) for run in FORTRAN.values()]
+    runs = [(run["case"], run["options"]) for run in FORTRAN.values()]
+    # The last run's grid sets DaCe's block, so the orchestrated test below shares these kernels.
+    runs += [("c12_moist", options) for options in (*OTHER_SCHEMES, "")]
     variants = set()
-    for number, (case, options) in enumerate(runs):
+    for case, options in runs:
         monkeypatch.chdir(tmp_path_factory.mktemp("run"))
         model = start(reference_root, case, options, f"backend={backend}", "run_mode=Build")
-        output = [mean.program for mean in all_output(model)] if number == 0 else []
+        output = [] if options else [mean.program for mean in all_output(model)]
         variants = variants.union(*map(stencil_variants, (model._step, *output)))
     assert every_stencil() - {variant.definition for variant in variants} == set()
 
