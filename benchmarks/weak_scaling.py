@@ -12,7 +12,7 @@ import math
 from typing import Any
 
 from outpace.driver import Model, config_from_dict
-from outpace.driver.bench.report import DEFAULT_CASE
+from outpace.driver.cli.bench.report import DEFAULT_CASE
 from outpace.util import NullComm
 
 

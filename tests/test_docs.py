@@ -15,7 +15,8 @@ import matplotlib
 import pytest
 import yaml
 
-from outpace.driver import bundled, config_from_dict, simulate
+from outpace.driver import config_from_dict, simulate
+from outpace.driver.cli import bundled
 from outpace.driver.config import load
 from tests.driver.cases import outpace
 

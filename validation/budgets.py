@@ -7,7 +7,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from outpace.driver import Model
-from outpace.driver.budgets import budgets
+from outpace.driver.loop.budgets import budgets
 from validation.experiments import DAY, HOUR, area_mean, example, history
 from validation.report import Check, Report, Results, significant
 

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from outpace.driver import Model
 from outpace.fv3core.grid import sphere
-from outpace.util.physical_constants import RADIUS
+from outpace.util.planet.constants import RADIUS
 from validation.experiments import CUBE, DAY, HOUR, example, history
 from validation.report import Check, Report, Results
 

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from outpace.driver import Model, RunError, load_config
-from outpace.driver.output.regrid import Regridder
+from outpace.driver.io.output.regrid import Regridder
 from outpace.fv3core import Atmosphere, Grid
 from validation.archive import ROOT
 

@@ -23,8 +23,8 @@ from outpace.fv3core import (
 )
 from outpace.fv3core.grid import VerticalGrid, periodic_plane
 from outpace.util import Decomposition
-from outpace.util.physical_constants import OMEGA
-from outpace.util.topology import PERIODIC_PLANE
+from outpace.util.mesh.topology import PERIODIC_PLANE
+from outpace.util.planet.constants import OMEGA
 from validation.convergence import draw_slope, order
 from validation.normal_mode import (
     DEPTH,

@@ -5,7 +5,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from outpace.driver import Model
-from outpace.driver.output.regrid import Regridder
+from outpace.driver.io.output.regrid import Regridder
 from validation.experiments import DATA, DAY, example, history
 from validation.report import Check, Report, Results, significant
 

@@ -20,7 +20,7 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import brentq
 
-from outpace.util.physical_constants import CP_DRY, CV_DRY, GRAVITY, KAPPA, R_DRY
+from outpace.util.planet.constants import CP_DRY, CV_DRY, GRAVITY, KAPPA, R_DRY
 
 TEMPERATURE = 250.0  # K
 SURFACE_PRESSURE = 1.0e5  # Pa

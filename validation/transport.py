@@ -17,7 +17,7 @@ from outpace.fv3core import DynamicsOptions, Grid, Sampler, built_in_levels, cub
 from outpace.fv3core.grid import sphere
 from outpace.fv3core.transport.tracers import TracerTransport
 from outpace.util import Decomposition
-from outpace.util.physical_constants import RADIUS
+from outpace.util.planet.constants import RADIUS
 from validation.convergence import draw_slope, order
 from validation.report import Check, Report, Results
 

@@ -2,7 +2,7 @@
 
 import re
 
-from outpace.dsl.operations import StencilCall, leaves
+from outpace.dsl.runtime.operations import StencilCall, leaves
 
 REGISTERS_IN_A_BLOCK = 65536
 KERNEL = re.compile(r"entry function '(\w+)'.*?Used (\d+) registers", re.DOTALL)

@@ -4,8 +4,8 @@ import numpy as np
 from gt4py.cartesian.gtscript import FORWARD, PARALLEL, computation, interval
 
 from outpace.dsl import CELLS, X_FACES, Y_FACES, Field, Mask, Real, Table, stencil
-from outpace.util.corners import scalar_corner_fill
-from outpace.util.gather import Gather
+from outpace.util.mesh.corners import scalar_corner_fill
+from outpace.util.mesh.gather import Gather
 
 
 @stencil

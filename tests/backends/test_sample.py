@@ -5,9 +5,9 @@ import pytest
 from gt4py.cartesian.gtscript import PARALLEL, computation, interval
 
 from outpace.dsl import CELLS, BuildError, Field, Space, StencilError, stencil
-from outpace.dsl.stock import launches
-from outpace.dsl.stock.compilers import find_nvcc
-from outpace.util.decomposition import Decomposition
+from outpace.dsl.backends.stock import launches
+from outpace.dsl.backends.stock.compilers import find_nvcc
+from outpace.util.mesh.decomposition import Decomposition
 from tests.backends import sample
 from tests.backends.gpu_builds import check_registers, stencil_variants
 

@@ -9,10 +9,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from outpace.dsl import BuildError, Space, devices
-from outpace.dsl.stock import launches
-from outpace.dsl.stock.executor import gpu_block
-from outpace.util.decomposition import Decomposition
+from outpace.dsl import BuildError, Space
+from outpace.dsl.backends.stock import launches
+from outpace.dsl.backends.stock.executor import gpu_block
+from outpace.dsl.runtime import devices
+from outpace.util.mesh.decomposition import Decomposition
 from tests.backends import sample
 
 
@@ -106,7 +107,7 @@ def test_the_host_waits_and_mpi_sees_pinned_memory_unless_aware(
         cupy.queue.append(lambda: start(launch))
 
     monkeypatch.setattr(launches.Launch, "__call__", enqueue)
-    monkeypatch.setattr("outpace.dsl.space.Host", devices.Gpu)
+    monkeypatch.setattr("outpace.dsl.language.space.Host", devices.Gpu)
     comm = Echo()
     space = Space(Decomposition(6, comm=comm), 5, backend="dace:cpu", orchestrate=orchestrate)
     sample.assert_same(sample.run(space), expected)

@@ -7,11 +7,11 @@ import shutil
 import numpy as np
 import pytest
 
-from outpace.driver.output.sampling import Statistic
-from outpace.driver.output.variables import catalog
-from outpace.dsl.build import build
-from outpace.dsl.stencil import Stencil
-from outpace.dsl.stock.compilers import find_nvcc
+from outpace.driver.model.sampling import Statistic
+from outpace.driver.model.variables import catalog
+from outpace.dsl.backends.stock.compilers import find_nvcc
+from outpace.dsl.build.workers import build
+from outpace.dsl.language.stencil import Stencil
 from tests.backends.gpu_builds import check_registers, stencil_variants
 from tests.driver.cases import COMMAND, assert_same_bits, copy_case, outpace
 from tests.driver.test_against_fortran import run_and_compare

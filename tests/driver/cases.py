@@ -8,7 +8,7 @@ import netCDF4
 import numpy as np
 from typer.testing import CliRunner
 
-from outpace.driver.cli import app
+from outpace.driver.cli.commands import app
 
 COMMAND = [sys.executable, "-m", "outpace.driver.run"]
 MPIEXEC = str(Path(sys.executable).with_name("mpiexec"))

@@ -10,7 +10,7 @@ import pytest
 import xarray as xr
 
 from outpace.driver import Model, load_config
-from outpace.util.physical_constants import GRAVITY
+from outpace.util.planet.constants import GRAVITY
 from tests.driver.cases import FV3_NAMES, copy_case, outpace, read_restart
 
 ZARR = ("diagnostics_config.path=out", "diagnostics_config.names=ps,omga")

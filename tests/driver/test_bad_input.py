@@ -10,10 +10,12 @@ import netCDF4
 import numpy as np
 import pytest
 
-from outpace.driver import Model, RunError, config_from_dict, health, load_config
+from outpace.driver import Model, RunError, config_from_dict, load_config
 from outpace.driver.config.backend import BACKEND_NAMES
 from outpace.driver.config.cautions import cautions
-from outpace.dsl import Program, backends
+from outpace.driver.loop import health
+from outpace.dsl import Program
+from outpace.dsl.backends import choice
 from tests.driver.cases import COMMAND, PLANE, SMALL, outpace
 from tests.mpi.launch import mpiexec
 
@@ -209,13 +211,13 @@ def test_a_bad_namelist(refusal, moist_case, old, new, message):
 
 def test_bad_input_does_not_wait_for_gt4py(small):
     program = (
-        "import sys; from outpace.driver.cli import app\n"
+        "import sys; from outpace.driver.cli.commands import app\n"
         "for fault in ('nx_tile=20000', 'output.a.variables=pz', 'backend=numbpy'):\n"
         "    assert app(['run', 'small.yaml', fault], standalone_mode=False) == 2\n"
         "assert 'gt4py' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
-    assert set(BACKEND_NAMES) == {backends.AUTOMATIC, *backends.BACKENDS, *backends.ALIASES}
+    assert set(BACKEND_NAMES) == {choice.AUTOMATIC, *choice.BACKENDS, *choice.ALIASES}
 
 
 def test_check_estimates_memory_and_warns(small):

@@ -5,10 +5,10 @@ import pytest
 import xarray as xr
 
 from outpace.driver import Model, load_config
-from outpace.driver.budgets import budgets
-from outpace.driver.output.sampling import Statistic
-from outpace.driver.output.variables import catalog
-from outpace.util.physical_constants import CP_DRY, CV_DRY, GRAVITY, R_DRY, R_VAPOR, RADIUS
+from outpace.driver.loop.budgets import budgets
+from outpace.driver.model.sampling import Statistic
+from outpace.driver.model.variables import catalog
+from outpace.util.planet.constants import CP_DRY, CV_DRY, GRAVITY, R_DRY, R_VAPOR, RADIUS
 from tests.driver.cases import copy_case
 
 

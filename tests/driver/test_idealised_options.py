@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from outpace.driver import Model, load_config
-from outpace.util.physical_constants import CP_DRY, CV_DRY, GRAVITY
+from outpace.util.planet.constants import CP_DRY, CV_DRY, GRAVITY
 from tests.driver.cases import copy_case
 from tests.fv3core.test_dynamical_core import fingerprint
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from outpace.util.physical_constants import GRAVITY
+from outpace.util.planet.constants import GRAVITY
 from tests.driver.cases import COMMAND, outpace, read_restart, snapshot
 from tests.mpi.launch import mpiexec
 

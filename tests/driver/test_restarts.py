@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 from outpace.driver import Model, load_config
-from outpace.driver.names import PACE_TRACERS
-from outpace.driver.restart import folders
+from outpace.driver.io.restart import folders
+from outpace.driver.model.fv3_names import PACE_TRACERS
 from tests.driver.cases import COMMAND, assert_same_bits, outpace, read_restart, snapshot
 
 SAVE = "restart_config.save_restart=true"
@@ -168,8 +168,8 @@ def test_replacing_a_restart_loses_nothing(small, monkeypatch, can_exchange):
 
 KILLED_WHILE_WRITING = """
 import os, signal
-from outpace.driver.cli import app
-from outpace.driver.restart import folders
+from outpace.driver.cli.commands import app
+from outpace.driver.io.restart import folders
 flush = folders.flush
 def die_at_the_tracers(path):
     flush(path)

@@ -11,9 +11,9 @@ import xarray as xr
 import yaml
 
 from outpace.driver import Model, config_from_dict, load_config, simulate
-from outpace.driver.output import stream
-from outpace.driver.output.regrid import Regridder, lat_lon_edges, midpoints, unit_vectors
-from outpace.util.physical_constants import RADIUS
+from outpace.driver.io.output import stream
+from outpace.driver.io.output.regrid import Regridder, lat_lon_edges, midpoints, unit_vectors
+from outpace.util.planet.constants import RADIUS
 from tests.driver.cases import COMMAND, outpace, read_restart, snapshot
 from tests.mpi.launch import mpiexec
 

@@ -13,9 +13,9 @@ import pytest
 from gt4py.cartesian.gtscript import BACKWARD, FORWARD, PARALLEL, computation, interval
 
 from outpace.dsl import CELLS, Field, Mask, Space, Surface, stencil
-from outpace.dsl.simd import memory
-from outpace.util.decomposition import Decomposition
-from outpace.util.gather import Gather
+from outpace.dsl.backends.simd import memory
+from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.mesh.gather import Gather
 
 SEEDS = range(int(os.environ.get("OUTPACE_TEST_SEEDS", "40")))
 HALO = 3

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from outpace.dsl import CELLS, CORNERS, X_FACES, Space
-from outpace.util.decomposition import Decomposition
+from outpace.util.mesh.decomposition import Decomposition
 from tests.dsl.stencil_generator import MIN_LEVELS, TABLE_SIZE, stencil_source
 
 SEEDS = range(int(os.environ.get("OUTPACE_TEST_SEEDS", "12")))

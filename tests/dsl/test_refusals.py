@@ -24,8 +24,8 @@ from outpace.dsl import (
     find_compiler,
     stencil,
 )
-from outpace.util.decomposition import Decomposition
-from outpace.util.gather import Gather
+from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.mesh.gather import Gather
 
 
 @pytest.fixture

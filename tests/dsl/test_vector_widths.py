@@ -7,8 +7,8 @@ import pytest
 from gt4py.cartesian.gtscript import PARALLEL, computation, exp, floor, int32, interval, log, sqrt
 
 from outpace.dsl import CELLS, Field, I, IntProfile, Mask, Space, Table, stencil
-from outpace.dsl.simd.toolchain import toolchain
-from outpace.util.decomposition import Decomposition
+from outpace.dsl.build.toolchain import toolchain
+from outpace.util.mesh.decomposition import Decomposition
 
 NARROWER = {64: ["-march=haswell", "-march=x86-64"], 32: ["-march=x86-64"], 16: []}
 TARGETS = [None, *(NARROWER[toolchain().vector_bytes] if platform.machine() == "x86_64" else [])]

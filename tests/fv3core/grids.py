@@ -4,8 +4,8 @@ import numpy as np
 
 from outpace.dsl import Space
 from outpace.fv3core.grid import Grid, built_in_levels, cubed_sphere, periodic_plane
-from outpace.util.decomposition import Decomposition
-from outpace.util.topology import PERIODIC_PLANE
+from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.mesh.topology import PERIODIC_PLANE
 
 
 def make_grid(size=12, layout=(1, 1), levels=(32,), stretch=None, plane=None, backend="numpy"):

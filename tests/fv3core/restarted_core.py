@@ -7,7 +7,7 @@ from outpace.dsl import Space
 from outpace.fv3core.dynamical_core import DynamicalCore
 from outpace.fv3core.grid import Grid, cubed_sphere, read_levels
 from outpace.fv3core.state import State
-from outpace.util.decomposition import Decomposition
+from outpace.util.mesh.decomposition import Decomposition
 
 SIZE = 12
 RESTART_NAMES = {"w": "W", "pt": "T", "delz": "DZ"}

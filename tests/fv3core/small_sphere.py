@@ -6,7 +6,7 @@ import numpy as np
 
 from outpace.dsl import AXES, CELLS, CORNERS, I, Pair, Space, faces
 from outpace.fv3core.grid import Grid, VerticalGrid, cubed_sphere
-from outpace.util.decomposition import Decomposition
+from outpace.util.mesh.decomposition import Decomposition
 
 SIZE = 12
 HALO = 3

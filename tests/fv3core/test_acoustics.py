@@ -12,8 +12,8 @@ from outpace.fv3core.acoustics.heating import heated_layers
 from outpace.fv3core.acoustics.rayleigh import RayleighDamping
 from outpace.fv3core.grid import Grid, VerticalGrid, cubed_sphere
 from outpace.fv3core.options import DynamicsOptions
-from outpace.util.decomposition import Decomposition
-from outpace.util.physical_constants import GRAVITY, KAPPA, R_DRY
+from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.planet.constants import GRAVITY, KAPPA, R_DRY
 
 AK = [100.0, 600.0, 2000.0, 8000.0, 1.5e4, 1e4, 0.0]
 BK = [0.0, 0.0, 0.0, 0.0, 0.2, 0.6, 1.0]

@@ -7,10 +7,10 @@ import pytest
 
 from outpace.dsl import Pair, Space
 from outpace.fv3core.grid import Grid, Metrics, Stretch, built_in_levels, cubed_sphere, sphere
-from outpace.util.decomposition import Decomposition, Stagger
-from outpace.util.halo import halo_exchange
-from outpace.util.physical_constants import RADIUS
-from outpace.util.transfer import apply_exchange
+from outpace.util.mesh.decomposition import Decomposition, Stagger
+from outpace.util.mesh.halo import halo_exchange
+from outpace.util.mesh.transfer import apply_exchange
+from outpace.util.planet.constants import RADIUS
 from tests.savepoints.comparison import FLOOR, NOISE_FACTOR, read_noise
 from tests.savepoints.stored_grid import FORTRAN_NAMES, stored_metrics
 

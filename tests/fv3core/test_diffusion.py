@@ -6,7 +6,7 @@ import pytest
 from outpace.dsl import AXES, CELLS, CORNERS
 from outpace.fv3core.transport import Diffusion
 from outpace.fv3core.transport.laplacian import Laplacian
-from outpace.util.physical_constants import RADIUS
+from outpace.util.planet.constants import RADIUS
 from tests.fv3core.small_sphere import (
     cell_area,
     outflow,

@@ -13,8 +13,8 @@ from outpace.fv3core.initial import initialize
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
 from outpace.physics import Microphysics, MicrophysicsOptions
-from outpace.util.decomposition import Decomposition
-from outpace.util.water import WATER_SPECIES
+from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.planet.water import WATER_SPECIES
 from tests.fv3core.restarted_core import RestartedCore
 from tests.reference import BUNDLED, dynamics_options
 

@@ -12,8 +12,8 @@ from outpace.fv3core.initial import CASES, Atmosphere, Sampler, initialize
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
 from outpace.fv3core.winds import LatLonWinds
-from outpace.util.physical_constants import GRAVITY, OMEGA, R_DRY, RADIUS, VIRTUAL_FACTOR
-from outpace.util.water import WATER_SPECIES
+from outpace.util.planet.constants import GRAVITY, OMEGA, R_DRY, RADIUS, VIRTUAL_FACTOR
+from outpace.util.planet.water import WATER_SPECIES
 from tests.fv3core.grids import assert_same_bits, make_grid
 from tests.reference import BUNDLED
 from tests.savepoints.comparison import FLOOR, NOISE_FACTOR, read_noise

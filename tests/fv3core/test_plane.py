@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from outpace.fv3core.grid import cubed_sphere, periodic_plane
-from outpace.util.decomposition import Decomposition
-from outpace.util.physical_constants import OMEGA
-from outpace.util.topology import PERIODIC_PLANE
+from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.mesh.topology import PERIODIC_PLANE
+from outpace.util.planet.constants import OMEGA
 from tests.fv3core.test_cubed_sphere import TERMS, leaves
 from tests.savepoints.comparison import FLOOR
 from tests.savepoints.stored_grid import FORTRAN_NAMES

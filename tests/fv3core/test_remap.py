@@ -12,8 +12,8 @@ from outpace.fv3core.remap.filling import (
     fill_vapor,
 )
 from outpace.fv3core.remap.negative_water import remove_negative_water
-from outpace.util.decomposition import Decomposition
-from outpace.util.water import WATER_SPECIES
+from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.planet.water import WATER_SPECIES
 
 SCHEMES = (8, 9, 10)
 SIZE = 5

@@ -7,9 +7,9 @@ from outpace.dsl import CELLS, Space
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
 from outpace.fv3core.tendencies import MAX_TEMPERATURE, PhysicsUpdate, Tendencies
-from outpace.util import physical_constants as c
-from outpace.util.decomposition import Decomposition
-from outpace.util.water import CLOUD_FRACTION, WATER_SPECIES
+from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.planet import constants as c
+from outpace.util.planet.water import CLOUD_FRACTION, WATER_SPECIES
 from tests.savepoints.stored_grid import stored_grid
 
 DT = 900.0

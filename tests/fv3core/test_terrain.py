@@ -7,7 +7,7 @@ import xarray as xr
 from outpace.dsl import Space
 from outpace.fv3core import DynamicalCore, DynamicsOptions, Grid, Sampler, State, Stretch
 from outpace.fv3core.initial import CASES, initialize, read_terrain, terrain
-from outpace.util.physical_constants import GRAVITY, RADIUS
+from outpace.util.planet.constants import GRAVITY, RADIUS
 from tests.fv3core.grids import assert_same_bits, make_grid
 
 

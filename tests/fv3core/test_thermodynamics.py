@@ -7,9 +7,9 @@ from outpace.dsl import Space
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
 from outpace.fv3core.thermodynamics import Moisture, Thermodynamics
-from outpace.util.decomposition import Decomposition
-from outpace.util.physical_constants import GRAVITY, KAPPA, R_DRY, R_VAPOR
-from outpace.util.water import WATER_SPECIES
+from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.planet.constants import GRAVITY, KAPPA, R_DRY, R_VAPOR
+from outpace.util.planet.water import WATER_SPECIES
 
 TEMPERATURE, DENSITY, VAPOR, CONDENSATE = 280.0, 1.1, 0.01, 0.005
 

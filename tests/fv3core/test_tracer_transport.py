@@ -8,8 +8,8 @@ from outpace.fv3core.grid import Grid, built_in_levels, cubed_sphere, sphere
 from outpace.fv3core.initial import Sampler
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.transport.tracers import TracerTransport
-from outpace.util.decomposition import Decomposition
-from outpace.util.physical_constants import RADIUS
+from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.planet.constants import RADIUS
 
 THICKNESS = 1000.0
 ANGLES = (0.02, 0.15, 0.4)  # Radians of rotation in one call; a C12 cell spans about 0.13.

@@ -7,8 +7,8 @@ from outpace.dsl import CELLS, X_FACES, Y_FACES, Pair, Space
 from outpace.fv3core.acoustics.heights import MIN_LAYER_DEPTH, AdvectedHeights, CGridHeights
 from outpace.fv3core.acoustics.vertical_solver import Column, VerticalSolver
 from outpace.fv3core.grid import Grid, VerticalGrid, cubed_sphere
-from outpace.util.decomposition import Decomposition
-from outpace.util.physical_constants import GRAVITY, KAPPA, R_DRY
+from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.planet.constants import GRAVITY, KAPPA, R_DRY
 
 TEMPERATURE = 260.0
 TERRAIN = 1500.0

@@ -7,7 +7,7 @@ from outpace.dsl import CELLS, X_FACES, Y_FACES, Space
 from outpace.fv3core.grid import Grid, built_in_levels, cubed_sphere
 from outpace.fv3core.initial import Sampler
 from outpace.fv3core.winds import LatLonWinds, WindTendencies
-from outpace.util.decomposition import Decomposition
+from outpace.util.mesh.decomposition import Decomposition
 
 
 def eastward(lon, lat):

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 import outpace.util as util
-from outpace.util import mpi
-from outpace.util.halo import halo_exchange
-from outpace.util.transfer import apply_exchange
+from outpace.util.mesh.halo import halo_exchange
+from outpace.util.mesh.transfer import apply_exchange
+from outpace.util.parallel import job
 from tests.util.sphere import field, without_halo
 
 D_GRID = (util.Stagger.Y_FACE, util.Stagger.X_FACE)
@@ -36,7 +36,7 @@ def collectives(comm):
     pieces = [(patch.index, int(piece[0])) for patch, piece in part.tile_pieces(indices[:, None])]
     assert [p for own in comm.allgather(pieces) for p in own] == [(n, n) for n in range(36)]
     assert comm.bcast(part.rank, root=1) == 1
-    assert comm.allreduce(mpi.cores_per_rank(comm)) <= max(part.ranks, mpi.cores_per_rank())
+    assert comm.allreduce(job.cores_per_rank(comm)) <= max(part.ranks, job.cores_per_rank())
 
 
 def communicators(comm):
@@ -63,7 +63,7 @@ def raises(comm):
 
 
 def exits(comm):
-    with mpi.abort_on_failure(comm):
+    with job.abort_on_failure(comm):
         if comm.Get_rank() == 1:
             sys.exit(7)
         comm.Recv(np.empty(1), source=1)
@@ -82,8 +82,8 @@ def compiles(comm):
 
 def dies_while_writing(comm):
     """`outpace run`, of which the rank that writes the last tile is killed as it does so."""
-    from outpace.driver.cli import app
-    from outpace.driver.restart import folders
+    from outpace.driver.cli.commands import app
+    from outpace.driver.io.restart import folders
 
     def flush(path, flush=folders.flush):
         flush(path)
@@ -96,7 +96,7 @@ def dies_while_writing(comm):
 
 
 if __name__ == "__main__":
-    world = mpi.world()
+    world = job.world()
     globals()[sys.argv[1]](world)
     world.barrier()
     if world.Get_rank() == 0:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from outpace.dsl import CELLS, Pair
-from outpace.physics.boundary_layer import SEA_TEMPERATURE, add_boundary_layer
-from outpace.physics.held_suarez import HeldSuarez
-from outpace.util.physical_constants import KAPPA
+from outpace.physics.boundary_layer.reed import SEA_TEMPERATURE, add_boundary_layer
+from outpace.physics.held_suarez.forcing import HeldSuarez
+from outpace.util.planet.constants import KAPPA
 from tests.physics.test_subgrid_mixing import columns, values
 
 DAY = 86400.0

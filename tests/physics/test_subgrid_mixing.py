@@ -5,9 +5,9 @@ import pytest
 
 from outpace.dsl import CELLS, Space
 from outpace.physics import SubgridMixing
-from outpace.util import physical_constants as c
-from outpace.util.decomposition import Decomposition
-from outpace.util.water import WATER_SPECIES
+from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.planet import constants as c
+from outpace.util.planet.water import WATER_SPECIES
 
 NZ = 12
 TOP = 100.0

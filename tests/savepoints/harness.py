@@ -16,7 +16,7 @@ from functools import cached_property
 import numpy as np
 
 from outpace.dsl import CELLS, CORNERS, X_FACES, Y_FACES, Space
-from outpace.util.decomposition import Decomposition
+from outpace.util.mesh.decomposition import Decomposition
 from tests.reference import existing
 from tests.savepoints.comparison import Tolerance, describe_mismatch, tolerance_of
 from tests.savepoints.files import HALO, StoredField, read_savepoint

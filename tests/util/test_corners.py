@@ -5,8 +5,8 @@ import pytest
 
 import outpace.util as util
 from outpace.util import Decomposition, Stagger
-from outpace.util.corners import inner_corner_fill, scalar_corner_fill, vector_corner_fill
-from outpace.util.transfer import apply_gather
+from outpace.util.mesh.corners import inner_corner_fill, scalar_corner_fill, vector_corner_fill
+from outpace.util.mesh.transfer import apply_gather
 
 CELL, X_FACE, Y_FACE, CORNER = Stagger
 WHOLE = Decomposition(4)

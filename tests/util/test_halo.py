@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from outpace.util import Decomposition, LocalComm, NullComm, Stagger
-from outpace.util.gather import Gather
-from outpace.util.halo import edge_synchronization, halo_exchange
-from outpace.util.topology import PERIODIC_PLANE
-from outpace.util.transfer import Block, Transfer, apply_exchange, apply_gather
+from outpace.util.mesh.gather import Gather
+from outpace.util.mesh.halo import edge_synchronization, halo_exchange
+from outpace.util.mesh.topology import PERIODIC_PLANE
+from outpace.util.mesh.transfer import Block, Transfer, apply_exchange, apply_gather
 from tests.util.sphere import field, without_halo
 
 CELL, X_FACE, Y_FACE, CORNER = Stagger

@@ -16,7 +16,9 @@ from outpace.util import Quantity
 
 def test_timer(monkeypatch):
     ticks = iter([0.0, 1.0, 10.0, 12.0])
-    monkeypatch.setattr("outpace.util.timer.time", type("", (), {"perf_counter": ticks.__next__}))
+    monkeypatch.setattr(
+        "outpace.util.parallel.timer.time", type("", (), {"perf_counter": ticks.__next__})
+    )
     timer = util.Timer()
     with timer.clock("a"):
         with pytest.raises(ValueError, match="already started"):
@@ -94,7 +96,7 @@ def test_snapshots_are_copies():
 
 def test_a_lone_process_loads_no_heavy_library():
     program = (
-        "import sys, outpace.util.mpi as mpi; assert mpi.world() is None;"
+        "import sys, outpace.util.parallel.job as mpi; assert mpi.world() is None;"
         "print({'gt4py', 'mpi4py', 'netCDF4', 'xarray', 'zarr'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

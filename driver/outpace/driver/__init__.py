@@ -7,9 +7,9 @@ from outpace.util import lazy
 if TYPE_CHECKING:
     from outpace.driver.config import Config, config_from_dict, load_config
     from outpace.driver.errors import InputError, RunError
-    from outpace.driver.model import Model
-    from outpace.driver.pace_driver import Driver, DriverConfig
-    from outpace.driver.simulation import simulate
+    from outpace.driver.loop.simulation import simulate
+    from outpace.driver.model.model import Model
+    from outpace.driver.pace.driver import Driver, DriverConfig
 
 __all__ = [
     "Config",
@@ -27,9 +27,9 @@ __getattr__ = lazy.exports(
     __name__,
     {
         **dict.fromkeys(("Config", "config_from_dict", "load_config"), "config"),
-        **dict.fromkeys(("Driver", "DriverConfig"), "pace_driver"),
+        **dict.fromkeys(("Driver", "DriverConfig"), "pace.driver"),
         **dict.fromkeys(("InputError", "RunError"), "errors"),
-        "Model": "model",
-        "simulate": "simulation",
+        "Model": "model.model",
+        "simulate": "loop.simulation",
     },
 )

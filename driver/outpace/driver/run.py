@@ -2,7 +2,7 @@
 
 import sys
 
-from outpace.driver.cli import main
+from outpace.driver.cli.commands import main
 
 if __name__ == "__main__":
     main(["run", *sys.argv[1:]])

@@ -1,6 +1,8 @@
 """Stencils written once in GTScript, the arrays they work on, and the ways to run them."""
 
-from outpace.dsl.annotations import (
+from outpace.dsl.backends.choice import BACKENDS
+from outpace.dsl.build.toolchain import find_compiler
+from outpace.dsl.compiler.annotations import (
     Bool,
     Field,
     Field64,
@@ -15,9 +17,7 @@ from outpace.dsl.annotations import (
     Surface64,
     Table,
 )
-from outpace.dsl.array import Array
-from outpace.dsl.backends import BACKENDS
-from outpace.dsl.domain import (
+from outpace.dsl.compiler.domain import (
     AXES,
     CELLS,
     CORNERS,
@@ -32,10 +32,10 @@ from outpace.dsl.domain import (
     faces,
 )
 from outpace.dsl.errors import BuildError, StencilError
-from outpace.dsl.program import Program
-from outpace.dsl.simd.toolchain import find_compiler
-from outpace.dsl.space import Space
-from outpace.dsl.stencil import stencil
+from outpace.dsl.language.array import Array
+from outpace.dsl.language.space import Space
+from outpace.dsl.language.stencil import stencil
+from outpace.dsl.runtime.program import Program
 
 __all__ = [
     "AXES",

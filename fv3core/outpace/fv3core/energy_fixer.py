@@ -9,7 +9,7 @@ from outpace.fv3core.grid.window import HALO
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
 from outpace.fv3core.thermodynamics import heat_capacity
-from outpace.util.physical_constants import GRAVITY, KAPPA
+from outpace.util.planet.constants import GRAVITY, KAPPA
 
 
 @stencil

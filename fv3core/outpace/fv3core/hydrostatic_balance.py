@@ -8,7 +8,7 @@ from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
 from outpace.fv3core.thermodynamics import Moisture, Thermodynamics, multiply
-from outpace.util.physical_constants import GRAVITY, R_DRY
+from outpace.util.planet.constants import GRAVITY, R_DRY
 
 
 @stencil

@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from outpace.util.water import CLOUD_FRACTION
+from outpace.util.planet.water import CLOUD_FRACTION
 
 #: The implemented values of each option that selects a scheme.
 _CHOICES: dict[str, tuple[int, ...]] = {

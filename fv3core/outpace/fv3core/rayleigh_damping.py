@@ -9,7 +9,7 @@ from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
 from outpace.fv3core.winds import LatLonWinds
-from outpace.util.physical_constants import CP_DRY, CV_DRY, R_DRY
+from outpace.util.planet.constants import CP_DRY, CV_DRY, R_DRY
 
 
 @stencil

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 from outpace.dsl import CELLS, X_FACES, Y_FACES, Array, Pair, Space
-from outpace.util.water import CLOUD_FRACTION
+from outpace.util.planet.water import CLOUD_FRACTION
 
 #: FV3's name for each field of `State` other than the tracers.
 FORTRAN_NAMES = {

@@ -19,8 +19,8 @@ from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
 from outpace.fv3core.thermodynamics import heat_capacity
 from outpace.fv3core.winds import WindTendencies
-from outpace.util.physical_constants import CP_DRY, GRAVITY
-from outpace.util.water import CLOUD_FRACTION, WATER_SPECIES
+from outpace.util.planet.constants import CP_DRY, GRAVITY
+from outpace.util.planet.water import CLOUD_FRACTION, WATER_SPECIES
 
 #: Heat that would take moist air above this temperature (K) expands the layer instead.
 MAX_TEMPERATURE = 330.0

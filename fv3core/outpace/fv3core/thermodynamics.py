@@ -12,7 +12,7 @@ from gt4py.cartesian.gtscript import __INLINED, PARALLEL, computation, exp, inte
 from outpace.dsl import CELLS, Array, Field, Real, Space, stencil
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
-from outpace.util.physical_constants import (
+from outpace.util.planet.constants import (
     C_ICE,
     C_LIQUID,
     CP_DRY,
@@ -24,7 +24,7 @@ from outpace.util.physical_constants import (
     R_DRY,
     VIRTUAL_FACTOR,
 )
-from outpace.util.water import WATER_SPECIES
+from outpace.util.planet.water import WATER_SPECIES
 
 # Times pressure thickness over height thickness, this is density times the gas constant.
 _GAS_CONSTANT_PER_WEIGHT = -R_DRY / GRAVITY

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from outpace.util.physical_constants import GRAVITY, R_DRY, R_VAPOR
-from outpace.util.water import WATER_SPECIES
+from outpace.util.planet.constants import GRAVITY, R_DRY, R_VAPOR
+from outpace.util.planet.water import WATER_SPECIES
 
 LANDED = tuple(f"precipitation_{species}" for species in ("rain", "ice", "snow", "graupel"))
 

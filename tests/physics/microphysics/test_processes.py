@@ -23,7 +23,7 @@ from outpace.physics.microphysics.collection import subgrid_range
 from outpace.physics.microphysics.columns import Packing
 from outpace.physics.microphysics.saturation import pressure_table
 from outpace.physics.microphysics.step import Step
-from outpace.util.physical_constants import CV_DRY, CV_VAPOR, T_FREEZE
+from outpace.util.planet.constants import CV_DRY, CV_VAPOR, T_FREEZE
 from tests.reference import existing
 
 SPECIES = {"qv": "vapor", "ql": "liquid", "qr": "rain", "qi": "ice", "qs": "snow", "qg": "graupel"}

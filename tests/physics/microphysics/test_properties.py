@@ -6,7 +6,7 @@ import pytest
 from outpace.dsl import CELLS
 from outpace.physics import Microphysics, MicrophysicsOptions, step_microphysics
 from outpace.physics.microphysics.columns import Packing
-from outpace.util.water import WATER_SPECIES
+from outpace.util.planet.water import WATER_SPECIES
 from tests.physics.microphysics.soundings import LANDED, random_columns, water_path
 
 WINDS = ("eastward_wind", "northward_wind", "vertical_wind")

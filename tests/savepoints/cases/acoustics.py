@@ -16,7 +16,7 @@ from outpace.fv3core.acoustics.pressure_gradient import (
 )
 from outpace.fv3core.acoustics.rayleigh import RayleighDamping
 from outpace.fv3core.acoustics.vertical_solver import Column, VerticalSolver
-from outpace.util.physical_constants import GRAVITY
+from outpace.util.planet.constants import GRAVITY
 from tests.reference import dynamics_options
 from tests.savepoints.harness import savepoint
 

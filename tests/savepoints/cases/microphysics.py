@@ -4,7 +4,7 @@ from gt4py.cartesian.gtscript import FORWARD, computation, interval
 
 from outpace.dsl import CELLS, Real, Surface, stencil
 from outpace.physics import Microphysics, MicrophysicsOptions
-from outpace.util.water import WATER_SPECIES
+from outpace.util.planet.water import WATER_SPECIES
 from tests.savepoints.harness import Tolerance, savepoint
 
 TRACERS = (*WATER_SPECIES, "cld_amt")

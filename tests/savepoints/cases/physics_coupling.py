@@ -9,7 +9,7 @@ from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import FORTRAN_NAMES, State
 from outpace.fv3core.tendencies import PhysicsUpdate, Tendencies, advance
 from outpace.physics import SubgridMixing
-from outpace.util.water import CLOUD_FRACTION, WATER_SPECIES
+from outpace.util.planet.water import CLOUD_FRACTION, WATER_SPECIES
 from tests.savepoints.harness import savepoint
 
 

@@ -3,7 +3,7 @@
 from outpace.fv3core.remap.column import ColumnRemap, Kind
 from outpace.fv3core.remap.filling import fill_tracer
 from outpace.fv3core.remap.negative_water import remove_negative_water
-from outpace.util.water import WATER_SPECIES
+from outpace.util.planet.water import WATER_SPECIES
 from tests.savepoints.harness import savepoint
 
 KINDS = {-2: Kind.ANY, -1: Kind.WIND, 0: Kind.POSITIVE, 1: Kind.ANY}

@@ -4,7 +4,7 @@ from outpace.dsl import Pair
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.transport.tracers import TracerTransport
 from outpace.fv3core.winds import LatLonWinds, WindTendencies
-from outpace.util.water import WATER_SPECIES
+from outpace.util.planet.water import WATER_SPECIES
 from tests.savepoints.harness import savepoint
 
 

@@ -1,24 +1,7 @@
 """Quantities, partitioning, halo exchange and output for the cubed sphere (see docs/util.md)."""
 
 from outpace.util import constants, testing
-from outpace.util.allocation import QuantityFactory, SubtileGridSizer
-from outpace.util.checkpointers import (
-    Checkpointer,
-    InsufficientTrialsError,
-    NullCheckpointer,
-    SavepointThresholds,
-    SnapshotCheckpointer,
-    Threshold,
-    ThresholdCalibrationCheckpointer,
-    ValidationCheckpointer,
-)
-from outpace.util.comms.caching import CachingCommReader, CachingCommWriter
-from outpace.util.comms.local import LocalComm
-from outpace.util.comms.mpi_comm import MPIComm
-from outpace.util.comms.null import NullComm
-from outpace.util.comms.protocol import Comm
-from outpace.util.communicator import Communicator, CubedSphereCommunicator, TileCommunicator
-from outpace.util.constants import (
+from outpace.util.arrays.dimensions import (
     BOUNDARY_TYPES,
     CORNER_BOUNDARY_TYPES,
     EAST,
@@ -48,24 +31,41 @@ from outpace.util.constants import (
     Z_INTERFACE_DIM,
     Z_SOIL_DIM,
 )
-from outpace.util.decomposition import Decomposition, Stagger
+from outpace.util.arrays.quantity import Quantity, QuantityHaloSpec, QuantityMetadata
 from outpace.util.errors import InvalidQuantityError, OutOfBoundsError, UnitsError
-from outpace.util.halo_updater import HaloUpdater, fill_scalar_corners
-from outpace.util.io.files import get_fs, read_state, to_dataset, write_state
-from outpace.util.io.netcdf_monitor import NetCDFMonitor
-from outpace.util.io.restart import FMS_TO_CFTIME_TYPE, open_restart
-from outpace.util.io.zarr_monitor import ZarrMonitor
-from outpace.util.namelist import Namelist
-from outpace.util.nudging import apply_nudging, get_nudging_tendencies
-from outpace.util.partitioner import (
+from outpace.util.mesh.decomposition import Decomposition, Stagger
+from outpace.util.pace.allocation import QuantityFactory, SubtileGridSizer
+from outpace.util.pace.checkpointers import (
+    Checkpointer,
+    InsufficientTrialsError,
+    NullCheckpointer,
+    SavepointThresholds,
+    SnapshotCheckpointer,
+    Threshold,
+    ThresholdCalibrationCheckpointer,
+    ValidationCheckpointer,
+)
+from outpace.util.pace.communicator import Communicator, CubedSphereCommunicator, TileCommunicator
+from outpace.util.pace.halo_updater import HaloUpdater, fill_scalar_corners
+from outpace.util.pace.io.files import get_fs, read_state, to_dataset, write_state
+from outpace.util.pace.io.netcdf_monitor import NetCDFMonitor
+from outpace.util.pace.io.restart import FMS_TO_CFTIME_TYPE, open_restart
+from outpace.util.pace.io.zarr_monitor import ZarrMonitor
+from outpace.util.pace.namelist import Namelist
+from outpace.util.pace.nudging import apply_nudging, get_nudging_tendencies
+from outpace.util.pace.partitioner import (
     CubedSpherePartitioner,
     TilePartitioner,
     get_tile_index,
     get_tile_number,
 )
-from outpace.util.quantity import Quantity, QuantityHaloSpec, QuantityMetadata
-from outpace.util.streams import capture_stream
-from outpace.util.timer import NullTimer, Timer
+from outpace.util.pace.streams import capture_stream
+from outpace.util.parallel.comms.caching import CachingCommReader, CachingCommWriter
+from outpace.util.parallel.comms.local import LocalComm
+from outpace.util.parallel.comms.mpi_comm import MPIComm
+from outpace.util.parallel.comms.null import NullComm
+from outpace.util.parallel.comms.protocol import Comm
+from outpace.util.parallel.timer import NullTimer, Timer
 
 __all__ = [
     "BOUNDARY_TYPES",

@@ -1,46 +1,65 @@
-"""Names of dimensions and boundaries."""
+"""The public names of dimensions and boundaries."""
 
-ROOT_RANK = 0
-N_HALO_DEFAULT = 3
+from outpace.util.arrays.dimensions import (
+    BOUNDARY_STEPS,
+    BOUNDARY_TYPES,
+    CORNER_BOUNDARY_TYPES,
+    EAST,
+    EDGE_BOUNDARY_TYPES,
+    HORIZONTAL_DIMS,
+    INTERFACE_DIMS,
+    N_HALO_DEFAULT,
+    NORTH,
+    NORTHEAST,
+    NORTHWEST,
+    PATCH_DIM,
+    ROOT_RANK,
+    SOUTH,
+    SOUTHEAST,
+    SOUTHWEST,
+    SPATIAL_DIMS,
+    TILE_DIM,
+    WEST,
+    X_DIM,
+    X_DIMS,
+    X_INTERFACE_DIM,
+    Y_DIM,
+    Y_DIMS,
+    Y_INTERFACE_DIM,
+    Z_DIM,
+    Z_DIMS,
+    Z_INTERFACE_DIM,
+    Z_SOIL_DIM,
+)
 
-X_DIM = "x"
-X_INTERFACE_DIM = "x_interface"
-Y_DIM = "y"
-Y_INTERFACE_DIM = "y_interface"
-Z_DIM = "z"
-Z_INTERFACE_DIM = "z_interface"
-Z_SOIL_DIM = "z_soil"
-TILE_DIM = "tile"
-PATCH_DIM = "patch"
-
-X_DIMS = (X_DIM, X_INTERFACE_DIM)
-Y_DIMS = (Y_DIM, Y_INTERFACE_DIM)
-Z_DIMS = (Z_DIM, Z_INTERFACE_DIM)
-HORIZONTAL_DIMS = X_DIMS + Y_DIMS
-INTERFACE_DIMS = (X_INTERFACE_DIM, Y_INTERFACE_DIM, Z_INTERFACE_DIM)
-SPATIAL_DIMS = X_DIMS + Y_DIMS + Z_DIMS
-
-WEST = 0
-EAST = 1
-NORTH = 2
-SOUTH = 3
-NORTHWEST = 4
-NORTHEAST = 5
-SOUTHWEST = 6
-SOUTHEAST = 7
-
-EDGE_BOUNDARY_TYPES = (NORTH, SOUTH, WEST, EAST)
-CORNER_BOUNDARY_TYPES = (NORTHWEST, NORTHEAST, SOUTHWEST, SOUTHEAST)
-BOUNDARY_TYPES = EDGE_BOUNDARY_TYPES + CORNER_BOUNDARY_TYPES
-
-# The step in (x, y) that crosses each boundary.
-BOUNDARY_STEPS = {
-    WEST: (-1, 0),
-    EAST: (1, 0),
-    NORTH: (0, 1),
-    SOUTH: (0, -1),
-    NORTHWEST: (-1, 1),
-    NORTHEAST: (1, 1),
-    SOUTHWEST: (-1, -1),
-    SOUTHEAST: (1, -1),
-}
+__all__ = [
+    "BOUNDARY_STEPS",
+    "BOUNDARY_TYPES",
+    "CORNER_BOUNDARY_TYPES",
+    "EAST",
+    "EDGE_BOUNDARY_TYPES",
+    "HORIZONTAL_DIMS",
+    "INTERFACE_DIMS",
+    "NORTH",
+    "NORTHEAST",
+    "NORTHWEST",
+    "N_HALO_DEFAULT",
+    "PATCH_DIM",
+    "ROOT_RANK",
+    "SOUTH",
+    "SOUTHEAST",
+    "SOUTHWEST",
+    "SPATIAL_DIMS",
+    "TILE_DIM",
+    "WEST",
+    "X_DIM",
+    "X_DIMS",
+    "X_INTERFACE_DIM",
+    "Y_DIM",
+    "Y_DIMS",
+    "Y_INTERFACE_DIM",
+    "Z_DIM",
+    "Z_DIMS",
+    "Z_INTERFACE_DIM",
+    "Z_SOIL_DIM",
+]

@@ -1,7 +1,7 @@
 """Stand-ins for MPI in tests."""
 
-from outpace.util.comms.local import LocalComm as DummyComm
-from outpace.util.comms.null import NullComm
 from outpace.util.errors import ConcurrencyError
+from outpace.util.parallel.comms.local import LocalComm as DummyComm
+from outpace.util.parallel.comms.null import NullComm
 
 __all__ = ["ConcurrencyError", "DummyComm", "NullComm"]

@@ -3,8 +3,8 @@
 import os
 from typing import get_args
 
-from outpace.driver.config.draft import Draft
 from outpace.driver.config.schema import Config
+from outpace.driver.config.unchecked import Draft
 from outpace.driver.errors import suggestion
 
 #: The names that `outpace.dsl` takes. Importing it here would make bad input wait for GT4Py.

@@ -5,21 +5,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from outpace.driver import inputs
 from outpace.driver.config.backend import complete_backend
 from outpace.driver.config.cautions import cautions, deep_top_layer
-from outpace.driver.config.draft import Draft, Key
 from outpace.driver.config.grid import GRID, OWN_KEYS, PLANE, SPHERE, GridDetails
 from outpace.driver.config.initialization import START
 from outpace.driver.config.outputs import check_outputs, check_variables
 from outpace.driver.config.schema import LENGTH_KEYS, Config, Tracer
+from outpace.driver.config.unchecked import Draft, Key
 from outpace.driver.errors import InputError
-from outpace.driver.names import PACE_TRACERS
-from outpace.driver.output.variables import COLUMN_PREFIX, RESERVED_NAMES
-from outpace.driver.restart.reading import contents
-from outpace.driver.restart.source import Source
+from outpace.driver.io.restart.reading import contents
+from outpace.driver.io.restart.source import Source
+from outpace.driver.model.fv3_names import PACE_TRACERS
+from outpace.driver.model.variables import COLUMN_PREFIX, RESERVED_NAMES
+from outpace.driver.start import grid_and_time
 from outpace.fv3core.initial import CASES
-from outpace.util.water import CLOUD_FRACTION, WATER_SPECIES
+from outpace.util.planet.water import CLOUD_FRACTION, WATER_SPECIES
 
 #: Tracers that the Fortran treats specially because of their name.
 _SPECIAL_TRACERS = ("sfc_clock", "itcz_clock", "theta_d", "w_diff")
@@ -35,7 +35,7 @@ def complete(config: Config, draft: Draft, *, whole_steps: bool) -> Config:
         _check_grid(config, draft)
     if config.layout is not None and draft.is_sound("nx_tile", "ny_tile", "grid_config"):
         with _blaming(draft, ("layout",)):
-            inputs.decomposition(config, config.layout, None)
+            grid_and_time.decomposition(config, config.layout, None)
     if not config.initialization.is_restart and "path" in draft.block(*START):
         if config.initialization.config.path != Path(".") and draft.is_sound("initialization"):
             draft.refuse((*START, "path"), "needs initialization.type restart")
@@ -92,7 +92,7 @@ def _blaming(draft: Draft, key: Key) -> Iterator[None]:
 
 
 def _with_inputs(config: Config, draft: Draft, whole_steps: bool) -> Config:
-    source = inputs.restart_source(config)
+    source = grid_and_time.restart_source(config)
     with _blaming(draft, (*START, "start_time")):
         _check_times(config, draft, source, whole_steps)
     if source is not None:
@@ -108,7 +108,7 @@ def _with_inputs(config: Config, draft: Draft, whole_steps: bool) -> Config:
         if unused := [name for name in held if name.lower() not in config.tracer_names]:
             draft.notice(f"{', '.join(unused)} of {source.folder} are not among the tracers")
     with _blaming(draft, ("nz",)):
-        levels = inputs.vertical_grid(config, source)
+        levels = grid_and_time.vertical_grid(config, source)
         for notice in deep_top_layer(config, levels):
             draft.notice(notice)
         top = levels.ptop / 100.0
@@ -128,7 +128,7 @@ def _other_problems(source: Source) -> tuple[str, ...]:
 
 
 def _check_times(config: Config, draft: Draft, source: Source | None, whole_steps: bool) -> None:
-    start, given = inputs.start_time(config, source), inputs.configured_start(config)
+    start, given = grid_and_time.start_time(config, source), grid_and_time.configured_start(config)
     if given is not None and str(given) != str(start):
         draft.notice(f"the restart's own time, {start}, replaces start_time {given}")
     if not draft.is_sound("dt_atmos", *LENGTH_KEYS):

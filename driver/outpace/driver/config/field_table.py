@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from outpace.driver.config.yaml_files import read_text, scalar
 from outpace.driver.errors import InputError, suggestion
-from outpace.driver.text import read_text, scalar
 
 _TOKEN = re.compile(r"""#.*|!.*|"[^"]*"|'[^']*'|["']|/|[^\s,"'/#!]+""")
 _MODELS = ("atmos_mod", "land_mod", "ocean_mod", "ice_mod", "coupler_mod")

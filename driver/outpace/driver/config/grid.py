@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from outpace.driver.config.values import AnyCase, Block, LocalPath, MayBeQuoted
+from outpace.driver.config.key_types import AnyCase, Block, LocalPath, MayBeQuoted
 from outpace.fv3core.grid import Stretch
 
 #: Where `GridDetails` lies in a configuration.

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from outpace.driver.clock import Calendar
-from outpace.driver.config.values import AnyCase, Block, LocalPath
+from outpace.driver.config.calendars import Calendar
+from outpace.driver.config.key_types import AnyCase, Block, LocalPath
 from outpace.fv3core.initial import CASES, Case
 
 #: Where `InitialState` lies in a configuration.

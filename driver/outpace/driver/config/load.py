@@ -6,17 +6,18 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from outpace.driver.config import namelist, pace, solo_run
+from outpace.driver.config import namelist, solo_run
 from outpace.driver.config.consistency import complete
 from outpace.driver.config.defaults import fill_defaults
-from outpace.driver.config.draft import COMMAND_LINE, Draft, Key
 from outpace.driver.config.fortran_options import GROUPS
 from outpace.driver.config.initialization import START
 from outpace.driver.config.schema import LENGTH_KEYS, Config
+from outpace.driver.config.unchecked import COMMAND_LINE, Draft, Key
 from outpace.driver.config.validation import validate
+from outpace.driver.config.yaml_files import parse_yaml, read_text
 from outpace.driver.errors import InputError
-from outpace.driver.restart import layout
-from outpace.driver.text import parse_yaml, read_text
+from outpace.driver.io.restart import layout
+from outpace.driver.pace import yaml_keys
 
 
 class _Override(NamedTuple):
@@ -65,8 +66,8 @@ def _from_yaml(draft: Draft, changes: list[_Override]) -> Config:
     _drop_length_if_overridden(draft.values, changes)
     _expand_type(draft)
     for change in changes:
-        change.apply(draft, pace.block_of(change.key[0]))
-    pace.translate(draft)
+        change.apply(draft, yaml_keys.block_of(change.key[0]))
+    yaml_keys.translate(draft)
     fill_defaults(draft)
     return _checked(draft, whole_steps=False)
 
@@ -92,7 +93,7 @@ def _from_namelist(entries: Draft, changes: list[_Override]) -> Config:
             ours.append(change)
     draft = solo_run.translate(entries)
     for change in ours:
-        change.apply(draft, pace.block_of(change.key[0]))
+        change.apply(draft, yaml_keys.block_of(change.key[0]))
     return _checked(draft, whole_steps=True)
 
 

@@ -8,7 +8,7 @@ from collections import Counter
 
 import f90nml
 
-from outpace.driver.config.draft import Draft
+from outpace.driver.config.unchecked import Draft
 from outpace.driver.errors import InputError
 
 _COMMENT_OR_STRING = re.compile(r"""[!#].*|"[^"\n]*"|'[^'\n]*'""")

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from outpace.driver.config.draft import Draft, Key
 from outpace.driver.config.schema import Config, Stream
-from outpace.driver.output.variables import pace_variables, stream_problems
+from outpace.driver.config.unchecked import Draft, Key
+from outpace.driver.model.variables import pace_variables, stream_problems
 
 
 def check_variables(config: Config, draft: Draft) -> None:

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from outpace.driver.clock import ModelTime
+from outpace.driver.config.calendars import ModelTime
 from outpace.driver.config.grid import GridConfig
 from outpace.driver.config.initialization import Initialization
-from outpace.driver.config.values import (
+from outpace.driver.config.key_types import (
     AnyCase,
     Block,
     Count,
@@ -23,7 +23,7 @@ from outpace.driver.config.values import (
 )
 from outpace.fv3core.options import DynamicsOptions
 from outpace.physics import MicrophysicsOptions
-from outpace.util.topology import CUBE, PERIODIC_PLANE, Topology
+from outpace.util.mesh.topology import CUBE, PERIODIC_PLANE, Topology
 
 LENGTH_KEYS = ("years", "months", "days", "hours", "minutes", "seconds")
 

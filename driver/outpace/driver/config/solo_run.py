@@ -5,8 +5,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from outpace.driver.clock import CALENDARS, ModelTime
-from outpace.driver.config.draft import Draft, Key, fixed_refusal, spelled
+from outpace.driver.config.calendars import CALENDARS, ModelTime
 from outpace.driver.config.field_table import read_field_table
 from outpace.driver.config.fortran_options import (
     GROUPS,
@@ -16,9 +15,10 @@ from outpace.driver.config.fortran_options import (
 )
 from outpace.driver.config.grid import PLANE
 from outpace.driver.config.initialization import fitting_cases
+from outpace.driver.config.unchecked import Draft, Key, fixed_refusal, spelled
+from outpace.driver.config.yaml_files import scalar
 from outpace.driver.errors import InputError, suggestion
-from outpace.driver.restart import layout
-from outpace.driver.text import scalar
+from outpace.driver.io.restart import layout
 from outpace.fv3core.initial import CASES
 from outpace.fv3core.options import FORTRAN_DEFAULTS
 

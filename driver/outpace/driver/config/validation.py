@@ -9,12 +9,12 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from outpace.driver.config.draft import Draft, Key, advice, spelled
 from outpace.driver.config.initialization import RESTARTS, START, InitialState
-from outpace.driver.config.pace import INSTEAD, extra_keys
 from outpace.driver.config.schema import Config, Stream
+from outpace.driver.config.unchecked import Draft, Key, advice, spelled
+from outpace.driver.config.yaml_files import scalar
 from outpace.driver.errors import suggestion
-from outpace.driver.text import scalar
+from outpace.driver.pace.yaml_keys import INSTEAD, extra_keys
 from outpace.fv3core.initial import CASES
 from outpace.fv3core.options import UNIMPLEMENTED
 

@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from outpace.driver.errors import InputError
-from outpace.driver.output.regrid import Regridder, resolved_degrees, unit_vectors
+from outpace.driver.io.output.regrid import Regridder, resolved_degrees, unit_vectors
 from outpace.driver.plot.regions import GLOBE, Region, around_cells
 
 _TIMES = xr.coders.CFDatetimeCoder(use_cftime=True)

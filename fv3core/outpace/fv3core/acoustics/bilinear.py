@@ -5,8 +5,8 @@ from gt4py.cartesian.gtscript import PARALLEL, computation, interval
 
 from outpace.dsl import AXES, CORNERS, Array, Domain, Field, Pair, Surface, stencil
 from outpace.fv3core.grid import Grid
-from outpace.util.decomposition import Stagger
-from outpace.util.gather import Gather
+from outpace.util.mesh.decomposition import Stagger
+from outpace.util.mesh.gather import Gather
 
 
 @stencil

@@ -20,9 +20,9 @@ from outpace.fv3core.acoustics.operators import midpoint_cubic
 from outpace.fv3core.acoustics.weights import shifted
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.grid.metrics import Values
-from outpace.util.constants import N_HALO_DEFAULT as HALO
-from outpace.util.decomposition import Stagger
-from outpace.util.gather import Gather
+from outpace.util.arrays.dimensions import N_HALO_DEFAULT as HALO
+from outpace.util.mesh.decomposition import Stagger
+from outpace.util.mesh.gather import Gather
 
 
 @function

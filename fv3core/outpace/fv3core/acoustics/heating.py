@@ -9,7 +9,7 @@ from outpace.fv3core.acoustics.smoothing import Smoother
 from outpace.fv3core.acoustics.vertical_solver import Column
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import DynamicsOptions
-from outpace.util.physical_constants import CP_DRY, CV_DRY, GRAVITY, KAPPA, R_DRY
+from outpace.util.planet.constants import CP_DRY, CV_DRY, GRAVITY, KAPPA, R_DRY
 
 _SMOOTHING = 0.2
 _LIMIT_IN_TOP_LAYERS = (0.1, 0.5)

@@ -32,8 +32,8 @@ from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.transport import Diffusion, Transport
 from outpace.fv3core.transport.continuity import net_inflow
-from outpace.util.corners import inner_corner_fill
-from outpace.util.physical_constants import GRAVITY
+from outpace.util.mesh.corners import inner_corner_fill
+from outpace.util.planet.constants import GRAVITY
 
 MIN_LAYER_DEPTH = 2.0
 """Advection leaves no layer thinner than this, in m (`dz_min`)."""

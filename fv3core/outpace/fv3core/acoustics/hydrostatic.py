@@ -12,7 +12,7 @@ from outpace.fv3core.acoustics.pressure_gradient import (
     DGridPressureGradient,
 )
 from outpace.fv3core.grid import Grid
-from outpace.util.physical_constants import CP_DRY, GRAVITY
+from outpace.util.planet.constants import CP_DRY, GRAVITY
 
 
 @stencil

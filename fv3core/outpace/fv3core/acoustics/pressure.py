@@ -3,7 +3,7 @@
 from gt4py.cartesian.gtscript import FORWARD, PARALLEL, computation, exp, interval, log
 
 from outpace.dsl import Field, Real, stencil
-from outpace.util.physical_constants import KAPPA
+from outpace.util.planet.constants import KAPPA
 
 _SERIES_RANGE = 0.1
 

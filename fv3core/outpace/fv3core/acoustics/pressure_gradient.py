@@ -10,7 +10,7 @@ from gt4py.cartesian.gtscript import __INLINED, PARALLEL, K, computation, functi
 from outpace.dsl import AXES, CORNERS, Array, Field, Pair, Real, Surface, across, faces, stencil
 from outpace.fv3core.acoustics.corner_interpolation import CellToCorner
 from outpace.fv3core.grid import Grid
-from outpace.util.physical_constants import GRAVITY
+from outpace.util.planet.constants import GRAVITY
 
 
 @stencil

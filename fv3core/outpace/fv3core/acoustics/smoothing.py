@@ -6,9 +6,9 @@ from outpace.dsl import CELLS, Array, Domain
 from outpace.fv3core.acoustics.operators import subtract
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.transport.laplacian import Laplacian
-from outpace.util.constants import N_HALO_DEFAULT
-from outpace.util.decomposition import Decomposition, Stagger
-from outpace.util.gather import Gather
+from outpace.util.arrays.dimensions import N_HALO_DEFAULT
+from outpace.util.mesh.decomposition import Decomposition, Stagger
+from outpace.util.mesh.gather import Gather
 
 
 class Smoother:

@@ -19,7 +19,7 @@ from outpace.fv3core.acoustics.heights import AdvectedHeights
 from outpace.fv3core.acoustics.operators import add
 from outpace.fv3core.acoustics.pressure import hydrostatic_pressure
 from outpace.fv3core.grid import Grid
-from outpace.util.physical_constants import GRAVITY, KAPPA, R_DRY
+from outpace.util.planet.constants import GRAVITY, KAPPA, R_DRY
 
 _FULLY_IMPLICIT = 0.999
 

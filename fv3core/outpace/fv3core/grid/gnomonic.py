@@ -9,7 +9,7 @@ from outpace.fv3core.grid.metrics import Metrics, Values
 from outpace.fv3core.grid.schmidt import Stretch, transformed
 from outpace.fv3core.grid.spherical_terms import spherical_metrics
 from outpace.fv3core.grid.window import Window
-from outpace.util.decomposition import Decomposition
+from outpace.util.mesh.decomposition import Decomposition
 
 # For each tile: the direction of its centre, of its x axis and of its y axis.
 _FRAMES = np.array(

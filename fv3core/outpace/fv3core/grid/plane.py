@@ -8,8 +8,8 @@ from outpace.dsl import Pair
 from outpace.fv3core.grid import sphere
 from outpace.fv3core.grid.metrics import Metrics, Values
 from outpace.fv3core.grid.window import tile_indices
-from outpace.util.decomposition import Decomposition
-from outpace.util.physical_constants import OMEGA
+from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.planet.constants import OMEGA
 
 # FV3 labels a plane of any size with this much longitude and latitude.
 _NOMINAL_LON, _NOMINAL_SPAN = math.radians(-50.0), math.pi / 16.0

@@ -15,8 +15,8 @@ from outpace.fv3core.grid.metrics import Metrics, Values, map_term
 from outpace.fv3core.grid.schmidt import is_stretched
 from outpace.fv3core.grid.sphere import distance, dot, heading, midpoint, quadrilateral_area
 from outpace.fv3core.grid.window import HALO, Window, shifted
-from outpace.util.decomposition import Decomposition, Stagger
-from outpace.util.physical_constants import OMEGA, RADIUS
+from outpace.util.mesh.decomposition import Decomposition, Stagger
+from outpace.util.planet.constants import OMEGA, RADIUS
 
 _AXES = (0, 1)
 _FACES = (Stagger.X_FACE, Stagger.Y_FACE)

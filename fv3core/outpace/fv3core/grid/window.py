@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from outpace.fv3core.grid.sphere import Values
-from outpace.util.constants import N_HALO_DEFAULT
-from outpace.util.decomposition import Decomposition, Patch, Stagger
+from outpace.util.arrays.dimensions import N_HALO_DEFAULT
+from outpace.util.mesh.decomposition import Decomposition, Patch, Stagger
 
 HALO = N_HALO_DEFAULT
 _REACH = HALO + 1

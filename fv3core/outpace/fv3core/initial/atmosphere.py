@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from outpace.fv3core.grid import VerticalGrid
 from outpace.fv3core.grid.sphere import Values
-from outpace.util.physical_constants import GRAVITY, R_DRY, VIRTUAL_FACTOR
+from outpace.util.planet.constants import GRAVITY, R_DRY, VIRTUAL_FACTOR
 
 
 @dataclass(frozen=True, kw_only=True)

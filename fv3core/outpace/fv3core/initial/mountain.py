@@ -16,7 +16,7 @@ from outpace.fv3core.initial.case import Case
 from outpace.fv3core.initial.sampling import Sampler
 from outpace.fv3core.initial.terrain import SMOOTHING_PASSES, read_terrain
 from outpace.fv3core.options import DynamicsOptions
-from outpace.util.physical_constants import GRAVITY, R_DRY
+from outpace.util.planet.constants import GRAVITY, R_DRY
 
 if TYPE_CHECKING:
     from outpace.fv3core.grid import Grid

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.initial.sampling import Sampler
-from outpace.util.water import WATER_SPECIES
+from outpace.util.planet.water import WATER_SPECIES
 
 TOTAL_CHLORINE = 4.0e-6  # kg/kg
 SUN_LON, SUN_LAT = 5.0 * np.pi / 3.0, np.pi / 9.0

@@ -10,7 +10,7 @@ from outpace.fv3core.initial.atmosphere import Atmosphere, hydrostatic_depth, la
 from outpace.fv3core.initial.case import Case
 from outpace.fv3core.initial.sampling import Sampler
 from outpace.fv3core.options import DynamicsOptions
-from outpace.util.physical_constants import CP_DRY, GRAVITY, KAPPA, VIRTUAL_FACTOR
+from outpace.util.planet.constants import CP_DRY, GRAVITY, KAPPA, VIRTUAL_FACTOR
 
 if TYPE_CHECKING:
     from outpace.fv3core.grid import Grid

@@ -16,10 +16,10 @@ from outpace.fv3core.grid import sphere
 from outpace.fv3core.grid.sphere import Values
 from outpace.fv3core.grid.window import HALO
 from outpace.fv3core.initial.terrain_file import TerrainFile, open_terrain
-from outpace.util.decomposition import Stagger
-from outpace.util.halo import halo_exchange
-from outpace.util.physical_constants import RADIUS
-from outpace.util.transfer import apply_exchange
+from outpace.util.mesh.decomposition import Stagger
+from outpace.util.mesh.halo import halo_exchange
+from outpace.util.mesh.transfer import apply_exchange
+from outpace.util.planet.constants import RADIUS
 
 if TYPE_CHECKING:
     from outpace.fv3core.grid import Grid

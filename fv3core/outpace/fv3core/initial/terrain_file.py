@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from outpace.fv3core.grid.sphere import Values
-from outpace.util.physical_constants import GRAVITY
+from outpace.util.planet.constants import GRAVITY
 
 HIGHEST_GROUND = 9000.0  # m
 

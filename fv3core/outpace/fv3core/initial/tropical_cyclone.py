@@ -13,7 +13,7 @@ from outpace.fv3core.initial.atmosphere import Atmosphere
 from outpace.fv3core.initial.case import Case
 from outpace.fv3core.initial.sampling import Sampler, WindPoints
 from outpace.fv3core.options import DynamicsOptions
-from outpace.util.physical_constants import GRAVITY, OMEGA, R_DRY, RADIUS, VIRTUAL_FACTOR
+from outpace.util.planet.constants import GRAVITY, OMEGA, R_DRY, RADIUS, VIRTUAL_FACTOR
 
 if TYPE_CHECKING:
     from outpace.fv3core.grid import Grid

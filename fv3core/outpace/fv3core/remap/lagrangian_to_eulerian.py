@@ -10,7 +10,7 @@ from outpace.fv3core.remap.filling import fill_tracer
 from outpace.fv3core.remap.interfaces import InterfacePressures, logarithm
 from outpace.fv3core.state import State
 from outpace.fv3core.thermodynamics import Thermodynamics
-from outpace.util.water import CLOUD_FRACTION
+from outpace.util.planet.water import CLOUD_FRACTION
 
 #: A local extremum of temperature below this, in K, gets no parabola.
 _COLD = 184.0

@@ -6,7 +6,7 @@ from gt4py.cartesian.gtscript import __INLINED, PARALLEL, computation, function,
 
 from outpace.dsl import CELLS, Array, Field, stencil
 from outpace.fv3core.remap.filling import fill_cloud_fraction, fill_precipitation, fill_vapor
-from outpace.util.physical_constants import (
+from outpace.util.planet.constants import (
     C_ICE,
     C_LIQUID,
     CP_DRY,
@@ -16,7 +16,7 @@ from outpace.util.physical_constants import (
     LATENT_VAPORIZATION,
     R_VAPOR,
 )
-from outpace.util.water import CLOUD_FRACTION, WATER_SPECIES
+from outpace.util.planet.water import CLOUD_FRACTION, WATER_SPECIES
 
 _TRIPLE_POINT = 273.16
 # Latent heats at constant volume are linear in temperature; these are their values at 0 K.

@@ -13,9 +13,9 @@ from gt4py.cartesian.gtscript import PARALLEL, computation, interval
 from outpace.dsl import CELLS, CORNERS, Array, Domain, Field, Pair, Real, Surface, stencil
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.grid.metrics import Values
-from outpace.util.constants import N_HALO_DEFAULT
-from outpace.util.decomposition import CubeCorner, Stagger
-from outpace.util.gather import Gather
+from outpace.util.arrays.dimensions import N_HALO_DEFAULT
+from outpace.util.mesh.decomposition import CubeCorner, Stagger
+from outpace.util.mesh.gather import Gather
 
 Index = tuple[int, int]
 MAX_HALO = N_HALO_DEFAULT - 1

@@ -17,8 +17,8 @@ from outpace.dsl import (
 )
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.transport.ppm import edge_masks, face_mean, scheme_externals
-from outpace.util.constants import N_HALO_DEFAULT
-from outpace.util.corners import scalar_corner_fill
+from outpace.util.arrays.dimensions import N_HALO_DEFAULT
+from outpace.util.mesh.corners import scalar_corner_fill
 
 
 @stencil

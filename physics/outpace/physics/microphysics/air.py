@@ -13,8 +13,8 @@ from outpace.physics.microphysics.thermodynamics import (
     LIQUID_CAPACITY,
     gas_capacity,
 )
-from outpace.util.physical_constants import GRAVITY, T_FREEZE, VIRTUAL_FACTOR
-from outpace.util.water import WATER_SPECIES
+from outpace.util.planet.constants import GRAVITY, T_FREEZE, VIRTUAL_FACTOR
+from outpace.util.planet.water import WATER_SPECIES
 
 _SURFACES = ("spread", "droplets")
 _LAND_HEIGHT = 10.0  # m; ground this far from sea level counts wholly as land

@@ -13,9 +13,9 @@ from outpace.dsl import CELLS, Array, Space, find_compiler
 from outpace.physics.microphysics.options import MicrophysicsOptions
 from outpace.physics.microphysics.scheme import FEWEST_LEVELS, Microphysics
 from outpace.physics.microphysics.sedimentation import FALLING
-from outpace.util.decomposition import Decomposition
-from outpace.util.physical_constants import VIRTUAL_FACTOR
-from outpace.util.water import CLOUD_FRACTION, WATER_SPECIES
+from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.planet.constants import VIRTUAL_FACTOR
+from outpace.util.planet.water import CLOUD_FRACTION, WATER_SPECIES
 
 if TYPE_CHECKING:
     import xarray as xr

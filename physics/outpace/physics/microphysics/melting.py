@@ -22,7 +22,7 @@ from outpace.physics.microphysics.thermodynamics import (
     per_dry_capacity,
     vaporization_heat,
 )
-from outpace.util.physical_constants import C_LIQUID, T_FREEZE
+from outpace.util.planet.constants import C_LIQUID, T_FREEZE
 
 
 def melt_ice(air: Air, step: Step) -> None:

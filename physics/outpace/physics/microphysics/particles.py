@@ -14,7 +14,7 @@ from gt4py.cartesian.gtscript import exp, function, sqrt
 from outpace.dsl import Field, Real
 from outpace.physics.microphysics.options import MicrophysicsOptions
 from outpace.physics.microphysics.thermodynamics import per_dry_capacity
-from outpace.util.physical_constants import GRAVITY, R_VAPOR, T_FREEZE
+from outpace.util.planet.constants import GRAVITY, R_VAPOR, T_FREEZE
 
 # Of air at 0 Celsius and 1000 hPa
 DYNAMIC_VISCOSITY = 1.717e-5  # kg/m/s

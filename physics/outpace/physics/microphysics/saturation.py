@@ -5,7 +5,7 @@ from gt4py.cartesian.gtscript import floor, function, int32
 from numpy.typing import NDArray
 
 from outpace.dsl import Field, IntProfile, Table
-from outpace.util.physical_constants import (
+from outpace.util.planet.constants import (
     C_ICE,
     C_LIQUID,
     CP_VAPOR,

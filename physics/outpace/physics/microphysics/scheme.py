@@ -21,7 +21,7 @@ from outpace.physics.microphysics.negative import fill_negative_water
 from outpace.physics.microphysics.options import MicrophysicsOptions
 from outpace.physics.microphysics.saturation import pressure_table
 from outpace.physics.microphysics.step import Step
-from outpace.util.water import CLOUD_FRACTION
+from outpace.util.planet.water import CLOUD_FRACTION
 
 FEWEST_LEVELS = 4
 

@@ -27,7 +27,7 @@ from outpace.physics.microphysics.thermodynamics import (
     TRACE,
     fusion_heat,
 )
-from outpace.util.physical_constants import CV_DRY, GRAVITY, R_DRY, R_VAPOR, T_FREEZE
+from outpace.util.planet.constants import CV_DRY, GRAVITY, R_DRY, R_VAPOR, T_FREEZE
 
 #: The species that fall, in the order in which they do.
 FALLING = ("ice", "snow", "graupel", "rain")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gt4py.cartesian.gtscript import function
 
 from outpace.dsl import Field
-from outpace.util.physical_constants import (
+from outpace.util.planet.constants import (
     C_ICE,
     C_LIQUID,
     CP_DRY,

@@ -23,7 +23,7 @@ from outpace.physics.microphysics.thermodynamics import (
     sublimation_heat,
     vaporization_heat,
 )
-from outpace.util.physical_constants import T_FREEZE
+from outpace.util.planet.constants import T_FREEZE
 
 # Hong et al. (2004): 5.38e7 content**(3/4) crystals per m3, of diameter 11.9 sqrt(mass).
 _CRYSTAL_SIZE = 4.0 * 11.9 * math.sqrt(5.38e7)

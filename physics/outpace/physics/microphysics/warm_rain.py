@@ -22,7 +22,7 @@ from outpace.physics.microphysics.thermodynamics import (
     after_condensing,
     vaporization_heat,
 )
-from outpace.util.physical_constants import GRAVITY
+from outpace.util.planet.constants import GRAVITY
 
 
 def evaporate_rain(air: Air, step: Step) -> None:

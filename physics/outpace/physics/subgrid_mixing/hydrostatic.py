@@ -4,7 +4,7 @@ from gt4py.cartesian.gtscript import BACKWARD, computation, exp, function, inter
 
 from outpace.dsl import Field, Real, Surface, stencil
 from outpace.physics.subgrid_mixing.richardson import lost_shares, richardson_number
-from outpace.util.physical_constants import CP_DRY, R_DRY, VIRTUAL_FACTOR
+from outpace.util.planet.constants import CP_DRY, R_DRY, VIRTUAL_FACTOR
 
 
 @stencil

@@ -4,7 +4,7 @@ from gt4py.cartesian.gtscript import BACKWARD, computation, function, interval
 
 from outpace.dsl import Field, Real, stencil
 from outpace.physics.subgrid_mixing.richardson import lost_shares, richardson_number
-from outpace.util.physical_constants import (
+from outpace.util.planet.constants import (
     C_ICE,
     C_LIQUID,
     CV_DRY,

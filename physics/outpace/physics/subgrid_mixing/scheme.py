@@ -9,7 +9,7 @@ from gt4py.cartesian.gtscript import BACKWARD, PARALLEL, computation, interval
 from outpace.dsl import CELLS, Array, Field, Pair, Real, Space, stencil
 from outpace.physics.subgrid_mixing import hydrostatic, non_hydrostatic
 from outpace.physics.subgrid_mixing.richardson import critical_richardson
-from outpace.util.water import WATER_SPECIES
+from outpace.util.planet.water import WATER_SPECIES
 
 #: How far each upward sweep goes towards mixing a pair of layers completely.
 SWEEP_STRENGTHS = (0.25, 0.5, 0.999)

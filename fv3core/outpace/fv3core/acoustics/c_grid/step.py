@@ -11,7 +11,7 @@ from outpace.fv3core.acoustics.c_grid.winds import WindInterpolation
 from outpace.fv3core.acoustics.operators import upwind
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.transport.continuity import convergence
-from outpace.util.corners import inner_corner_fill
+from outpace.util.mesh.corners import inner_corner_fill
 
 _Advected = tuple[Array, Array, Array | None]
 """Pressure thickness, potential temperature and vertical wind."""

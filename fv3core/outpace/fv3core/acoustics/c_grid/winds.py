@@ -9,8 +9,8 @@ from outpace.dsl import AXES, CELLS, Array, Axis, Field, Mask, Pair, Surface, ac
 from outpace.fv3core.acoustics.operators import midpoint_cubic
 from outpace.fv3core.acoustics.weights import shifted
 from outpace.fv3core.grid import Grid
-from outpace.util.corners import vector_corner_fill
-from outpace.util.decomposition import Stagger
+from outpace.util.mesh.corners import vector_corner_fill
+from outpace.util.mesh.decomposition import Stagger
 
 
 class InterpolatedWinds(NamedTuple):

@@ -6,9 +6,9 @@ from gt4py.cartesian.gtscript import __INLINED, PARALLEL, computation, function,
 
 from outpace.dsl import AXES, Array, Field, I, Mask, Pair, Real, Surface, across, faces, stencil
 from outpace.fv3core.grid import Grid
-from outpace.util.constants import N_HALO_DEFAULT
-from outpace.util.decomposition import Stagger
-from outpace.util.gather import Gather, Point
+from outpace.util.arrays.dimensions import N_HALO_DEFAULT
+from outpace.util.mesh.decomposition import Stagger
+from outpace.util.mesh.gather import Gather, Point
 
 # Positions in the gather's arguments: contravariant x and y, then covariant x and y.
 COVARIANT = 2

@@ -6,7 +6,7 @@ from gt4py.cartesian.gtscript import PARALLEL, computation, interval
 
 from outpace.dsl import AXES, Array, Field, Pair, Real, Surface, across, faces, stencil
 from outpace.fv3core.grid import Grid
-from outpace.util.constants import N_HALO_DEFAULT
+from outpace.util.arrays.dimensions import N_HALO_DEFAULT
 
 
 class Flow(NamedTuple):

@@ -23,7 +23,7 @@ from outpace.fv3core.acoustics.d_grid.sponge import NEGLIGIBLE, LayerDamping, wi
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.transport import Transport
-from outpace.util.constants import N_HALO_DEFAULT
+from outpace.util.arrays.dimensions import N_HALO_DEFAULT
 
 
 class Vorticity(NamedTuple):

@@ -1,0 +1,88 @@
+"""What every kind of restart folder offers: its fields, one patch at a time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import netCDF4
+import numpy as np
+
+from outpace.driver.config.calendars import Calendar, ModelTime
+from outpace.driver.config.schema import Config
+from outpace.driver.errors import InputError
+from outpace.driver.io.restart.layout import Stored
+from outpace.util.mesh.decomposition import Patch
+
+_MOST_PROBLEMS = 12
+
+
+class _Misfit(InputError):
+    """A file is of another grid."""
+
+
+class Source(ABC):
+    """A restart that is to fit the grid of `config`."""
+
+    def __init__(self, folder: Path, config: Config) -> None:
+        self.folder = folder
+        self._config = config
+        self._tiles = range(config.topology.tiles)
+
+    @property
+    def levels_file(self) -> Path | None:
+        """The file with ak and bk, if the restart has one."""
+        return None
+
+    def rotates(self) -> bool:
+        """Whether the run that wrote it had a Coriolis force, as far as it tells."""
+        return True
+
+    @abstractmethod
+    def time(self, calendar: Calendar, given: ModelTime | None) -> ModelTime | None:
+        """The time of the state, given the configuration's calendar and start time."""
+
+    @abstractmethod
+    def tracer_names(self) -> tuple[str, ...]:
+        """FV3's names of the tracers that it holds."""
+
+    @abstractmethod
+    def holds(self, stored: Stored) -> bool:
+        """Whether it has a field that a restart may lack."""
+
+    @abstractmethod
+    def check(self, fields: Iterable[Stored]) -> None:
+        """Raise unless every file is whole and has these fields on the expected grid."""
+
+    @abstractmethod
+    def read(self, targets: Mapping[Stored, np.ndarray], patch: Patch) -> None:
+        """Fill arrays with the axes (x, y[, z]) with these fields on a patch."""
+
+    @abstractmethod
+    def origin(self, stored: Stored, tile: int, i: int, j: int) -> tuple[Path, str]:
+        """The file and the variable that hold a field at a point."""
+
+    def _misfit(self, path: Path, found: str) -> InputError:
+        config = self._config
+        return _Misfit(
+            f"{path}: holds {found}, which does not fit {config.grid_name} with "
+            f"{config.nz} layers (see nx_tile and nz, or npx and npz)"
+        )
+
+
+def filled_values(variable: netCDF4.Variable, index: tuple[Any, ...]) -> np.ndarray:
+    """In float64, with NaN for what is missing."""
+    return np.ma.filled(variable[index].astype(np.float64), np.nan)
+
+
+def check_each(checks: Iterable[Callable[[], object]]) -> None:
+    """Run every check. Of the files that do not fit the grid, only the first is reported."""
+    problems: list[str] = []
+    misfits: list[str] = []
+    for check in checks:
+        try:
+            check()
+        except InputError as error:
+            (misfits if isinstance(error, _Misfit) else problems).extend(error.problems)
+    if problems or misfits:
+        raise InputError(*misfits[:1], *problems[:_MOST_PROBLEMS])

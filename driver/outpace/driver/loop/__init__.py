@@ -1,0 +1,1 @@
+"""The time loop, with its checks and its reports."""

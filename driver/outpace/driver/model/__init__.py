@@ -1,0 +1,1 @@
+"""The model: its grid, state, step and variables. It knows no files."""

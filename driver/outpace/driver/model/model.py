@@ -1,0 +1,199 @@
+"""The model: a state, and the time step that advances it."""
+
+import logging
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from outpace.driver.config.calendars import ModelTime
+from outpace.driver.config.schema import Config
+from outpace.driver.errors import InputError, on_every_rank
+from outpace.driver.model.datasets import Datasets
+from outpace.driver.model.forcing import Forcing
+from outpace.driver.model.time_step import TimeStep
+from outpace.driver.pace.communication import communicator
+from outpace.driver.start import grid_and_time, requirements
+from outpace.driver.start.initial_state import OwnCase, set_initial_state, starting_from
+from outpace.dsl import Array, BuildError, Space, StencilError, find_compiler
+from outpace.dsl.backends.choice import canonical, require
+from outpace.dsl.runtime.program import Cost
+from outpace.fv3core.grid import Grid
+from outpace.fv3core.state import State
+from outpace.util.parallel.job import cores_per_rank
+
+if TYPE_CHECKING:
+    import xarray
+
+#: Called with the model after each step. It may return tendencies, by variable.
+Callback = Callable[["Model"], Mapping[Any, Any] | None]
+
+logger = logging.getLogger(__name__)
+
+
+class Model:
+    """The FV3 core with its physics, at the start of the run that `config` describes.
+
+    Building one reads and checks the initial state, and compiles nothing.
+
+    Args:
+        comm: an MPI communicator, over whose processes the patches are spread.
+        initial_state: your own case: a function from the `Grid` to an `Atmosphere`.
+
+    Attributes:
+        state: this process's patches. Its prognostic fields may be changed between steps; the
+            diagnostic ones are valid from `compile` on.
+        step_number: the steps taken, with those before the restart that this run continues.
+        is_rotating: whether there is a Coriolis force.
+    """
+
+    def __init__(
+        self, config: Config, comm: Any = None, *, initial_state: OwnCase | None = None
+    ) -> None:
+        self.config = config = starting_from(config, initial_state)
+        comm = communicator(config, comm)
+        requirements.require_memory_of_job(config, comm)
+        self.space = _make_space(config, comm)
+        self.step_number = config.first_step
+        with on_every_rank(comm):
+            source = grid_and_time.restart_source(config)
+            self.start_time = grid_and_time.start_time(config, source)
+            levels = grid_and_time.vertical_grid(config, source)
+            self.is_rotating = grid_and_time.rotates(config, source)
+        patches = self.space.decomposition
+        metrics = grid_and_time.horizontal_grid(config, patches, rotating=self.is_rotating)
+        self.grid = Grid(self.space, metrics, levels)
+        self.state = State.zeros(
+            self.space, config.tracer_names, ideal_case=config.dycore_config.is_ideal_case
+        )
+        try:
+            time_step = TimeStep(config, self.grid)
+            self._step = self.space.record(lambda: time_step(self.state))
+        except StencilError:
+            raise
+        except ValueError as error:  # options that a component cannot use on this grid
+            raise InputError(str(error)).on_all_ranks() from None
+        self.core, self.precipitation = time_step.core, time_step.precipitation
+        self._diagnose = self.space.record(lambda: self.core.diagnose(self.state))
+        self._is_compiled = False
+        self._callbacks: list[Callback] = []
+        self._datasets = Datasets(self)
+        with on_every_rank(comm):
+            set_initial_state(config, source or initial_state, self.grid, self.state, self.fields)
+
+    @property
+    def time(self) -> ModelTime:
+        """The time of the state."""
+        steps = self.step_number - self.config.first_step
+        return self.start_time.after(steps * self.config.dt_atmos)
+
+    @property
+    def fields(self) -> dict[str, Array]:
+        """The state under FV3's names, and the accumulated precipitation."""
+        totals = self.precipitation.accumulated
+        return self.state.by_fortran_name() | {f"accumulated_{k}": totals[k] for k in totals}
+
+    def compile(self, progress: Callable[[int, int], object] | None = None) -> None:
+        """Build the stencils that the cache lacks. The first `step` does so if need be."""
+        if not self._is_compiled:
+            self._step.compile(progress)
+            self._diagnose.compile()
+            if self.config.run_mode != "Build":
+                self._diagnose()
+            self._is_compiled = True
+
+    def step(self, count: int = 1) -> None:
+        """Take `count` steps of `dt_atmos`. This writes nothing; `simulate` does."""
+        self.compile()
+        for _ in range(count):
+            with np.errstate(all="ignore"):  # numpy also evaluates the branches not taken
+                self._step()
+            self._end_step()
+
+    def profile_step(self) -> list[Cost]:
+        """Take one step, and say where its time went."""
+        self.compile()
+        with np.errstate(all="ignore"):
+            costs = self._step.profile()
+        self._end_step()
+        return costs
+
+    def to_dataset(self, *names: str) -> "xarray.Dataset":
+        """A copy of these variables, with their coordinates; by default, of the state.
+
+        The dimensions are (tile, level, y, x). Under MPI, `patch` takes the place of `tile`, and
+        holds this process's part.
+        """
+        self.compile()
+        return self._datasets.get(names)
+
+    def set_state(self, state: Mapping[Any, Any]) -> None:
+        """Set the prognostic variables that a Dataset, or a mapping of arrays, holds.
+
+        Raises:
+            InputError: if a value is impossible or a derived variable was edited. Nothing changes.
+        """
+        self.compile()
+        self._datasets.set(state)
+        self._diagnose()
+
+    def add_callback(self, callback: Callback) -> None:
+        """Call `callback(model)` after every step, before any output.
+
+        It may return rates of change per second for `ua`, `va`, `pt` and the tracers, as a Dataset
+        or a mapping. These act for one step. Under MPI, every process must return the same names.
+        """
+        self._callbacks.append(callback)
+
+    @cached_property
+    def _force(self) -> Forcing:
+        return Forcing(self, self._datasets)
+
+    def _end_step(self) -> None:
+        self.step_number += 1
+        for callback in self._callbacks:
+            tendencies = callback(self)
+            if not isinstance(tendencies, Mapping | None):
+                kind = type(tendencies).__name__
+                raise InputError(f"a callback returned a {kind}, not tendencies by name or None")
+            if tendencies:
+                self._force(tendencies)
+
+
+def _make_space(config: Config, comm: Any) -> Space:
+    layout = requirements.patch_layout(config, comm.Get_size() if comm else 1)
+    try:
+        decomposition = grid_and_time.decomposition(config, layout, comm)
+    except ValueError as error:
+        raise InputError(f"layout: {error}").on_all_ranks() from None
+    backend = config.backend
+    if backend == "auto" and decomposition.maximum(np.array([find_compiler() is None]))[0]:
+        logger.warning(
+            "no C++ compiler was found, so this run uses the numpy backend, which is many times "
+            "slower; install g++ or clang++, or name a compiler in CXX"
+        )
+        backend = "numpy"
+    with on_every_rank(comm):
+        try:
+            require(canonical(backend), to_run=config.run_mode != "Build")
+        except BuildError as error:
+            raise InputError(str(error)) from None
+    cores = cores_per_rank(comm)
+    if config.threads is not None and config.threads > cores:
+        logger.warning(
+            "threads is %d, but this process has %d of the cores, so its threads will wait for "
+            "each other; leave threads out to use just those",
+            *(config.threads, cores),
+        )
+    return Space(
+        decomposition,
+        config.nz,
+        backend=backend,
+        precision=config.precision,
+        threads=config.threads,
+        cores=cores,
+        poison=config.poison,
+        orchestrate=config.orchestrate,
+        run_mode=config.run_mode,
+    )

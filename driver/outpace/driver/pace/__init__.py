@@ -1,0 +1,1 @@
+"""Pace's driver API, configuration keys and file layouts."""

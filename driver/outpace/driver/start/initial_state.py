@@ -1,0 +1,82 @@
+"""The state at the start of a run. Fortran FV3: `fv_restart`."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from outpace.driver.config.initialization import CUSTOM
+from outpace.driver.config.schema import Config, Tracer
+from outpace.driver.errors import InputError
+from outpace.driver.io.restart.reading import contents, read_fields
+from outpace.driver.io.restart.source import Source
+from outpace.driver.start import requirements
+from outpace.dsl import Array
+from outpace.fv3core import Atmosphere, initialize
+from outpace.fv3core.grid import Grid
+from outpace.fv3core.initial.atmosphere import hydrostatic_depth
+from outpace.fv3core.state import State
+
+#: A user's own case.
+OwnCase = Callable[[Grid], Atmosphere]
+
+
+def starting_from(config: Config, function: OwnCase | None) -> Config:
+    """The configuration of a run whose start `function` gives, if there is one."""
+    start = config.initialization
+    if function is None:
+        requirements.require_initial_state(config)
+        return config
+    if start.type not in (CUSTOM, "baroclinic"):
+        reason = "but initial_state is given too; leave one of them out"
+        raise InputError(f"initialization.type is {start.type}, {reason}").on_all_ranks()
+    return config.model_copy(update={"initialization": start.model_copy(update={"type": CUSTOM})})
+
+
+def set_initial_state(
+    config: Config,
+    origin: Source | OwnCase | None,
+    grid: Grid,
+    state: State,
+    fields: Mapping[str, Array],
+) -> None:
+    """Fill the prognostic fields of `state`, which `fields` holds under a restart's names.
+
+    Without an `origin`, the state is that of the configuration's case.
+    """
+    details = config.initialization.config
+    if not isinstance(origin, Source):
+        case = origin or config.initialization.case
+        assert case is not None
+        try:
+            initialize(state, grid, config.dycore_config, case)
+        except ValueError as error:  # chained, since a user's function may be its cause
+            raise InputError(f"initialization: {error}") from error
+        stored = {}
+    else:
+        stored = contents(origin, config)
+        read_fields(origin, stored, fields)
+        for tracer in config.tracers:
+            if tracer.name not in stored:
+                state.tracers[tracer.name].view[:] = _profile(tracer, config.nz)
+        if not details.mountain:
+            state.surface_geopotential.view[:] = 0.0
+    for initial, wind in (("u0", "u"), ("v0", "v")):
+        if initial in fields and initial not in stored:
+            fields[initial].view[:] = fields[wind].view[:]
+    if details.make_nh:
+        _balance_hydrostatically(state, grid.vertical.ptop, config.dycore_config.adiabatic)
+
+
+def _profile(tracer: Tracer, nz: int) -> np.ndarray:
+    if tracer.top_value is None:
+        return np.full(nz, tracer.surface_value)
+    return np.geomspace(tracer.surface_value, tracer.top_value, nz)
+
+
+def _balance_hydrostatically(state: State, top_pressure: float, adiabatic: bool) -> None:
+    thickness = state.pressure_thickness.view[:].astype(np.float64)
+    log_pressure = np.log(np.cumsum(np.insert(thickness, 0, top_pressure, axis=-1), axis=-1))
+    vapor = 0.0 if adiabatic else state.tracers["sphum"].view[:]
+    depth = hydrostatic_depth(np.diff(log_pressure), state.temperature.view[:], vapor)
+    state.height_thickness.view[:] = -depth
+    state.vertical_wind.view[:] = 0.0

@@ -1,0 +1,1 @@
+"""The executors, each of which builds stencils and runs programs in its own way."""

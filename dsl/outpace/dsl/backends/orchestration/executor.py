@@ -1,0 +1,122 @@
+"""Replace the stretches of a plan that need no Python by launches of their SDFGs."""
+
+from __future__ import annotations
+
+import importlib.metadata
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from outpace.dsl.backends.orchestration import graph
+from outpace.dsl.backends.orchestration.graph import Call, Node, Outline, Region
+from outpace.dsl.backends.stock import dace_code
+from outpace.dsl.backends.stock.compilers import HostCompiler
+from outpace.dsl.backends.stock.executor import StockExecutor
+from outpace.dsl.backends.stock.launches import Launch, frame, load
+from outpace.dsl.backends.stock.plan import Loop, Plan, Step
+from outpace.dsl.build import cache
+from outpace.dsl.build.workers import build
+from outpace.dsl.runtime.operations import Operation, Repeat
+
+if TYPE_CHECKING:
+    from outpace.dsl.language.space import Space
+
+_SOURCES = (
+    "backends/stock/entry.py",
+    "backends/stock/dace_code.py",
+    "backends/orchestration/graph.py",
+)
+
+
+class OrchestratedExecutor(StockExecutor):
+    def __init__(self, space: Space) -> None:
+        super().__init__(space)
+        self._builder = _GraphBuilder()
+
+    def prepare(self, operations: Sequence[Operation]) -> Plan:
+        plan = super().prepare(operations)
+        if len(operations) > 1 or any(isinstance(each, Repeat) for each in operations):
+            stretches: list[Stretch] = []
+            plan.steps = list(self._join(plan.steps, stretches))
+            build(self._builder, (stretch.outline for stretch in stretches), self._space.cores)
+        return plan
+
+    def _join(self, steps: Sequence[Step], stretches: list[Stretch]) -> Iterator[Step]:
+        for is_compiled, group in itertools.groupby(steps, _needs_no_python):
+            if is_compiled:
+                stretch = Stretch(group, self._builder, self._space.threads)
+                if stretch.outline.nodes:
+                    stretches.append(stretch)
+                    yield stretch
+                continue
+            for step in group:
+                if isinstance(step, Loop):
+                    step = Loop(step.repeat, list(self._join(step.steps, stretches)))
+                yield step
+
+
+def _needs_no_python(step: Step) -> bool:
+    if isinstance(step, Loop):
+        return not callable(step.repeat.count) and all(map(_needs_no_python, step.steps))
+    return isinstance(step, Launch)
+
+
+class _GraphBuilder:
+    """An SDFG of this kind only starts kernels, so it is host code for a GPU too."""
+
+    def __init__(self) -> None:
+        self._compiler = HostCompiler(level="-O0")
+        version = importlib.metadata.version("dace")
+        self._key = cache.digest(self._compiler.key, version, cache.source_digest(*_SOURCES))
+
+    def product(self, outline: Outline) -> Path:
+        return cache.directory() / "programs" / f"program-{cache.digest(self._key, outline)}.so"
+
+    def make(self, outline: Outline, path: Path) -> None:
+        self._compiler.library(dace_code.runtime(graph.LAUNCH), graph.source(outline), path)
+
+
+class Stretch:
+    """Launches and loops, parted into an outline to compile and the arguments to call that with."""
+
+    def __init__(self, steps: Iterable[Step], builder: _GraphBuilder, threads: int) -> None:
+        self._builder, self._threads = builder, threads
+        self._blocks: list[np.ndarray] = []
+        self._numbers: dict[int, int] = {}
+        self._words: list[int] = []
+        self._counts: list[int] = []
+        nodes = tuple(self._describe(steps))
+        self.outline = Outline(nodes, 1 + len(self._blocks), len(self._counts))
+
+    def __call__(self) -> None:
+        self._launch()
+
+    @cached_property
+    def _launch(self) -> Launch:
+        arrays = [np.array(self._words, np.int64), *self._blocks]
+        words = frame(self._threads, scalars=map(np.int64, self._counts))
+        return Launch(
+            load(self._builder.product(self.outline)), arrays, [True] * len(arrays), words
+        )
+
+    def _describe(self, steps: Iterable[Step]) -> Iterator[Node]:
+        for step in steps:
+            if isinstance(step, Launch):
+                start = len(self._words)
+                self._words += [step.kernel.address, *step.frame.tolist()]
+                arrays = tuple(map(self._number, step.blocks))
+                words = range(start, len(self._words))
+                yield Call(step.kernel.name, words, arrays, tuple(step.written))
+            elif isinstance(step, Loop) and (body := tuple(self._describe(step.steps))):
+                self._counts.append(step.repeat.times())
+                yield Region(len(self._counts) - 1, body)
+
+    def _number(self, block: np.ndarray) -> int:
+        if block.ctypes.data not in self._numbers:
+            self._blocks.append(block)
+            self._numbers[block.ctypes.data] = len(self._blocks)
+        return self._numbers[block.ctypes.data]

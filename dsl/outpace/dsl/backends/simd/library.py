@@ -1,0 +1,93 @@
+"""Build and load the compiled kernels and the runner."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from outpace.dsl.backends.simd.printer import to_cpp
+from outpace.dsl.build import cache as store
+from outpace.dsl.build.toolchain import Toolchain
+from outpace.dsl.build.variant import Variant
+from outpace.dsl.compiler.footprint import Extent
+from outpace.dsl.errors import BuildError
+
+SOURCES = Path(__file__).parent
+
+_KERNEL_SOURCES = (
+    "compiler/stages.py",
+    "compiler/registers.py",
+    "backends/simd/printer.py",
+    "backends/simd/frame.hpp",
+    "backends/simd/vector.hpp",
+    "backends/simd/mask_bits.hpp",
+    "backends/simd/mask_lanes.hpp",
+    "backends/simd/functions.hpp",
+)
+
+
+class Needs(NamedTuple):
+    """A loaded kernel, and the memory that it wants for its temporaries."""
+
+    address: int
+    temporaries: int
+    itemsize: int
+    stages: int
+    work: int
+    """A rough count of the operations that every point needs."""
+    extent: Extent
+
+
+def kernel_path(variant: Variant, tools: Toolchain) -> Path:
+    return variant.cached(_folder(tools, *_KERNEL_SOURCES), ".so")
+
+
+def build_kernel(variant: Variant, tools: Toolchain, target: Path) -> None:
+    source = kernel_path(variant, tools).with_suffix(".cpp")
+    source.write_text(to_cpp(variant.kernel(), tools.vector_bytes), encoding="utf-8")
+    tools.library(source, target, [f"-I{SOURCES}", *tools.intrinsics()])
+
+
+@cache
+def load_kernel(path: Path) -> Needs:
+    library = _open(path)
+    count, itemsize, stages, work, *extent = (ctypes.c_int64 * 8).in_dll(library, "outpace_needs")
+    address = ctypes.cast(library.outpace_kernel, ctypes.c_void_p).value
+    assert address
+    return Needs(address, count, itemsize, stages, work, Extent(*extent))
+
+
+@cache
+def load_runner(tools: Toolchain) -> ctypes.CDLL:
+    def build(target: Path) -> None:
+        try:
+            tools.library(SOURCES / "runner.cpp", target, ["-fopenmp"])
+        except BuildError:  # Apple's compiler has no OpenMP; it then runs on one thread
+            tools.library(SOURCES / "runner.cpp", target)
+
+    # A waiting thread would spin for milliseconds, which is ruinous if another job shares the core.
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "15000")
+    folder = store.directory() / _folder(
+        tools, "backends/simd/runner.cpp", "backends/simd/frame.hpp"
+    )
+    runner = _open(store.ensure(folder / "runner.so", build))
+    runner.outpace_run.argtypes = [ctypes.c_void_p, ctypes.c_int, ctypes.c_int]
+    runner.outpace_run.restype = None
+    runner.outpace_ticks.restype = ctypes.c_int64
+    return runner
+
+
+@cache
+def _folder(tools: Toolchain, *sources: str) -> str:
+    return f"simd/{store.digest(tools.key, store.source_digest(*sources))}"
+
+
+def _open(path: Path) -> ctypes.CDLL:
+    try:
+        return ctypes.CDLL(str(path))
+    except OSError as error:
+        raise BuildError(f"cannot load {path} ({error}); delete it to have it rebuilt") from error

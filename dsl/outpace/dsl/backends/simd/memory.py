@@ -1,0 +1,161 @@
+"""Decide where each scratch array of a program lives: the shorter its life, the smaller its home.
+
+| used within | it has | and so stays in |
+|---|---|---|
+| one run | one plane or row for each thread | the core's own cache |
+| one series of runs | one patch | the shared cache, if that is large enough |
+| anything longer | all patches | main memory |
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from outpace.dsl.backends.simd.fusion import Loop, Run, Series, Step
+from outpace.dsl.backends.simd.nodes import Argument
+from outpace.dsl.compiler.annotations import Kind
+from outpace.dsl.runtime.mail import crosses_processes
+from outpace.dsl.runtime.operations import ExchangeCall, HostCall, leaves
+from outpace.dsl.runtime.scratch import Lifetime, Timeline, share
+from outpace.dsl.runtime.storage import Buffer, Geometry
+
+if TYPE_CHECKING:
+    from outpace.dsl.language.space import Space
+
+_TASKS_PER_THREAD = 8
+"""A patch must have this many planes and rows for each thread, to keep them all busy by itself."""
+
+
+@dataclass(eq=False)
+class Arrival:
+    """The second half of an exchange between processes: wait, and unpack."""
+
+    call: ExchangeCall
+
+
+Event: TypeAlias = Step | Arrival
+
+
+class ProgramMemory:
+    """The memory of one program.
+
+    Attributes:
+        events: its steps in their final order; those of a loop are in `bodies`.
+        by_patch: whether each series is done one patch at a time.
+    """
+
+    def __init__(self, space: Space, steps: Sequence[Step]) -> None:
+        self._geometry = geometry = space.geometry
+        self.by_patch = min(space.ny, space.nz) >= _TASKS_PER_THREAD * space.threads
+        self.runs: list[Run] = []
+        self.bodies: dict[Loop, list[Event]] = {}
+        self._moments: dict[object, int] = {}
+        self._series_at: dict[int, Series] = {}
+        timeline = Timeline()
+        self.events = self._walk(steps, timeline)
+
+        self._one_patch: set[Buffer] = set()
+        self._births: dict[int, list[Buffer]] = defaultdict(list)
+        lifetimes = {}
+        for buffer, (first, last) in timeline.lifetimes.items():
+            series = self._series_at.get(first)
+            is_within = series is not None and series is self._series_at.get(last)
+            if is_within and first == last:
+                continue
+            if is_within and self.by_patch:
+                self._one_patch.add(buffer)
+            elif self.by_patch:
+                # Other patches are still in a series' first run when the first has left its last.
+                first = self._moments[series.runs[0]] if series else first
+                ending = self._series_at.get(last)
+                last = self._moments[ending.runs[-1]] if ending else last
+            lifetimes[buffer] = Lifetime(first, last)
+            self._births[first].append(buffer)
+
+        self._memory: dict[Buffer, np.ndarray] = {}
+        for is_one_patch, shape in ((True, replace(geometry, patches=1)), (False, geometry)):
+            chosen = {b: t for b, t in lifetimes.items() if (b in self._one_patch) == is_one_patch}
+            for buffer, (size, number) in share(chosen, partial(_size, shape)).items():
+                self._memory[buffer] = space.pool.block(size, (is_one_patch, number))
+
+    def is_private(self, buffer: Buffer) -> bool:
+        """Whether a run keeps this scratch in its threads' own workspaces."""
+        return buffer.memory is None and buffer not in self._memory
+
+    def is_whole(self, buffer: Buffer) -> bool:
+        return not self.is_private(buffer) and buffer not in self._one_patch
+
+    def born_at(self, step: object) -> list[Buffer]:
+        """The scratch, other than private, whose life starts with this event or run."""
+        return self._births.get(self._moments[step], [])
+
+    def block(self, buffer: Buffer) -> np.ndarray:
+        return self._memory[buffer] if buffer.memory is None else buffer.memory
+
+    def locate(self, buffer: Buffer) -> Argument:
+        """The first cell of the first patch, with the strides."""
+        geometry, address = self._geometry, self.block(buffer).ctypes.data
+        if buffer.kind in (Kind.PROFILE, Kind.TABLE):
+            return Argument(address, level=1)
+        itemsize = buffer.dtype.itemsize
+        return Argument(
+            address + geometry.guard * itemsize,
+            patch=geometry.patch_stride(buffer.kind) * itemsize * self.is_whole(buffer),
+            row=geometry.row * itemsize,
+            level=geometry.plane if buffer.kind is Kind.VOLUME else 0,
+        )
+
+    def _walk(self, steps: Sequence[Step], timeline: Timeline) -> list[Event]:
+        events = list(_with_arrivals(steps))
+        for event in events:
+            self._moments[event] = timeline.now
+            if isinstance(event, Loop):
+                timeline.open_loop(event.repeat)
+                self.bodies[event] = self._walk(event.steps, timeline)
+                timeline.close_loop()
+            elif isinstance(event, Series):
+                for run in event.runs:
+                    self._moments[run], self._series_at[timeline.now] = timeline.now, event
+                    self.runs.append(run)
+                    timeline.use(_buffers(run))
+            else:
+                timeline.use(_buffers(event))
+        return events
+
+
+def _size(geometry: Geometry, buffer: Buffer) -> int:
+    return geometry.size(buffer.kind, buffer.dtype)
+
+
+def _buffers(step: Run | ExchangeCall | HostCall | Arrival) -> list[Buffer]:
+    if isinstance(step, Run):
+        return [buffer for leaf in leaves(step.operations) for buffer in leaf.buffers]
+    return list((step.call if isinstance(step, Arrival) else step).buffers)
+
+
+def _with_arrivals(steps: Sequence[Step]) -> Iterator[Event]:
+    """Wait for messages only when the runs that do not need them are done."""
+    pending: Arrival | None = None
+    for step in steps:
+        if pending and isinstance(step, Series):
+            awaited = set(_buffers(pending))
+            needs = [not awaited.isdisjoint(_buffers(run)) for run in step.runs]
+            free = needs.index(True) if any(needs) else len(needs)
+            if free:
+                yield Series(step.runs[:free])
+            yield pending
+            if free < len(needs):
+                yield Series(step.runs[free:])
+        else:
+            yield from (pending, step) if pending else (step,)
+        pending = None
+        if isinstance(step, ExchangeCall) and crosses_processes(step):
+            pending = Arrival(step)
+    if pending:
+        yield pending

@@ -1,0 +1,272 @@
+"""Lay out one fused run for the runner, with its own scratch in a small space for each thread."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from outpace.dsl.backends.simd.fusion import Outer, Run
+from outpace.dsl.backends.simd.library import Needs, load_kernel
+from outpace.dsl.backends.simd.nodes import Argument, Node, NodeKind, Records
+from outpace.dsl.backends.simd.prefetch import NO_ROWS, Fetcher, assign
+from outpace.dsl.compiler.annotations import Kind
+from outpace.dsl.compiler.footprint import Use
+from outpace.dsl.runtime.operations import GatherCall, Operation, Repeat, StencilCall, leaves
+from outpace.dsl.runtime.scratch import Timeline, share
+from outpace.dsl.runtime.storage import (
+    CACHE_LINE,
+    HALO,
+    MARGIN,
+    NAN_BYTE,
+    Buffer,
+    Geometry,
+    round_up,
+)
+from outpace.util.mesh.gather import Gather
+
+if TYPE_CHECKING:
+    from outpace.dsl.language.space import Space
+
+_LEAD = 8
+"""Elements before the first cell of a row of scratch: room for the halo, and aligned."""
+_WIDEST_VECTOR = 16
+_ROWS_AT_A_TIME = 2
+"""Neighbouring rows share cache lines, so a thread takes several."""
+
+
+class RunLayout:
+    """`size` is the bytes that each thread needs; `node` lays the run out in such a workspace."""
+
+    def __init__(self, space: Space, run: Run, is_private: Callable[[Buffer], bool]) -> None:
+        self._space, self._geometry, self._run = space, space.geometry, run
+        self._by_rows = run.outer is Outer.ROWS
+        self._is_private = is_private
+        self._sizes: dict[Buffer, int] = {}
+        self._own: dict[Operation, list[Buffer]] = {}
+        self._moments: dict[Operation, int] = {}
+        timeline = Timeline()
+        self._walk(run.operations, timeline)
+        self._births: dict[int, list[Buffer]] = defaultdict(list)
+        if space.poison:
+            for buffer, lifetime in timeline.lifetimes.items():
+                self._births[lifetime.first].append(buffer)
+        self.size = 0
+        starts: dict[tuple[int, int], int] = {}
+        self._offsets: dict[Buffer, int] = {}
+        for buffer, block in share(timeline.lifetimes, self._sizes.__getitem__).items():
+            if block not in starts:
+                starts[block] = self.size
+                self.size += CACHE_LINE * (round_up(block[0], CACHE_LINE) // CACHE_LINE | 1)
+            self._offsets[buffer] = starts[block]
+
+    def _walk(self, operations: Sequence[Operation], timeline: Timeline) -> None:
+        geometry = self._geometry
+        for operation in operations:
+            self._moments[operation] = timeline.now
+            if isinstance(operation, Repeat):
+                timeline.open_loop(operation)
+                self._walk(operation.body, timeline)
+                timeline.close_loop()
+                continue
+            private = [buffer for buffer in operation.buffers if self._is_private(buffer)]
+            for buffer in private:
+                points = geometry.row * buffer.levels if self._by_rows else geometry.plane
+                self._sizes[buffer] = (points + _LEAD) * buffer.dtype.itemsize
+            self._own[operation] = []
+            for size in self._own_sizes(operation):
+                buffer = Buffer(Kind.VOLUME, np.dtype(np.uint8), 1)
+                self._sizes[buffer] = round_up(size, 1024)
+                self._own[operation].append(buffer)
+            timeline.use(private, self._own[operation])
+
+    def _own_sizes(self, operation: Operation) -> list[int]:
+        """Bytes for a kernel's temporaries, or for a gather's products."""
+        if isinstance(operation, GatherCall):
+            return [8 * len(operation.table.weight)]
+        assert isinstance(operation, StencilCall)
+        needs = self._kernel(operation)
+        row, rows = self._temporary_shape(operation, needs)
+        levels = operation.box.nk if self._by_rows else 1
+        return [(row * rows * levels + _LEAD) * needs.itemsize] * needs.temporaries
+
+    def _kernel(self, call: StencilCall) -> Needs:
+        return load_kernel(self._space.executor.product(call.variant))
+
+    def _temporary_shape(self, call: StencilCall, needs: Needs) -> tuple[int, int]:
+        """Long enough that whole vectors can be stored, wherever in the row a stage starts."""
+        west, east, south, north = needs.extent
+        lanes = _WIDEST_VECTOR * 4 // needs.itemsize
+        points = call.box.ni + west + east
+        row = round_up(points + (lanes if west else 0), lanes)
+        return row, (1 if self._by_rows else call.box.nj) + south + north
+
+    def node(
+        self,
+        records: Records,
+        workspace: Argument,
+        locate: Callable[[Buffer], Argument],
+        patches: int,
+    ) -> Node:
+        """`locate` finds the first point of an array; the node works on `patches` at a time."""
+        self._records, self._workspace, self._locate = records, workspace, locate
+        ranges = [self._range(leaf) for leaf in leaves(self._run.operations)]
+        tasks = range(
+            min((r.start for r in ranges), default=0), max((r.stop for r in ranges), default=0)
+        )
+        self._upcoming = self._prefetches(len(tasks))
+        return Node(
+            NodeKind.PARALLEL,
+            tasks.start,
+            tasks.stop,
+            list(self._nodes(self._run.operations)),
+            records.words(patches, _ROWS_AT_A_TIME if self._by_rows else 1),
+        )
+
+    def _prefetches(self, tasks: int) -> dict[StencilCall, np.ndarray]:
+        """Kernels that act on few of the `tasks` of a patch, as in the sponge, take no part."""
+        calls = [
+            leaf
+            for leaf in leaves(self._run.operations)
+            if isinstance(leaf, StencilCall) and 2 * len(self._range(leaf)) > tasks
+        ]
+        seen: set[Buffer] = set(self._offsets)
+        fetchers = []
+        for call in calls:
+            rows = [NO_ROWS]
+            for name, use in call.variant.footprint.fields.items():
+                buffer = call.arguments[name]
+                if (buffer.kind, buffer.dtype) == (Kind.VOLUME, self._space.real):
+                    rows += [] if buffer in seen else [self._rows_needed(call, buffer, use)]
+                    seen.add(buffer)
+            work = self._kernel(call).work * self._rows_in_task(call)
+            fetchers.append(Fetcher(np.concatenate(rows), work))
+        return dict(zip(calls, assign(fetchers, self._task_bytes), strict=True))
+
+    def _rows_needed(self, call: StencilCall, buffer: Buffer, use: Use) -> np.ndarray:
+        """What the first task reads of an array, less what the task before it would have read."""
+        box, geometry, extent = call.box, self._geometry, use.extent
+        if self._by_rows:
+            offsets = (
+                extent.north * geometry.row + np.arange(box.k, box.k + box.nk) * geometry.plane
+            )
+        else:
+            rows = np.arange(box.j - extent.south, box.j + box.nj + extent.north)
+            offsets = (
+                rows * geometry.row + max(use.levels(box.nk).stop - box.nk, 0) * geometry.plane
+            )
+        array = self._argument(buffer, 0, 0, 0)
+        addresses = array.base + offsets * buffer.dtype.itemsize
+        return np.column_stack((addresses, np.full_like(addresses, array.patch)))
+
+    def _rows_in_task(self, call: StencilCall) -> int:
+        return call.box.nk if self._by_rows else call.box.nj
+
+    @property
+    def _task_bytes(self) -> int:
+        geometry = self._geometry
+        return (geometry.row if self._by_rows else geometry.plane) * self._space.real.itemsize
+
+    def _range(self, operation: Operation) -> range:
+        if isinstance(operation, GatherCall):
+            return operation.levels
+        assert isinstance(operation, StencilCall)
+        box = operation.box
+        return range(box.j, box.j + box.nj) if self._by_rows else range(box.k, box.k + box.nk)
+
+    def _nodes(self, operations: Sequence[Operation]) -> Iterator[Node]:
+        for operation in operations:
+            for buffer in self._births.get(self._moments[operation], ()):
+                memory = self._records.words(*self._in_workspace(buffer, 0))
+                details = self._records.words(memory, self._sizes[buffer], NAN_BYTE)
+                yield Node(NodeKind.FILL, details=details)
+            if isinstance(operation, Repeat):
+                yield Node(NodeKind.REPEAT, 0, operation.times(), list(self._nodes(operation.body)))
+                continue
+            outer = self._range(operation)
+            if isinstance(operation, StencilCall):
+                kind, details = NodeKind.KERNEL, self._frame(operation)
+            else:
+                assert isinstance(operation, GatherCall)
+                kind, details = NodeKind.GATHER, self._gather(operation)
+            yield Node(kind, outer.start, outer.stop, details=details, label=operation)
+
+    def _in_workspace(self, buffer: Buffer, offset: int, level: int = 0, high: int = 0) -> Argument:
+        base = self._workspace.base + self._offsets[buffer] + offset
+        return self._workspace._replace(base=base, level=level, high=high)
+
+    def _argument(self, buffer: Buffer, i: int, j: int, k: int) -> Argument:
+        """An array, seen from the point (i, j, k) of each patch."""
+        geometry, itemsize = self._geometry, buffer.dtype.itemsize
+        if buffer not in self._offsets:
+            first = self._locate(buffer)
+            along_i = buffer.kind in (Kind.VOLUME, Kind.SURFACE)
+            offset = (i * along_i + k * first.level) * itemsize + j * first.row
+            found = first._replace(base=first.base + offset)
+        elif self._by_rows:
+            level = geometry.row if buffer.kind is Kind.VOLUME else 0
+            found = self._in_workspace(buffer, (_LEAD + i + k * level) * itemsize, level)
+        else:
+            rows_before = HALO + MARGIN * geometry.own_margins
+            found = self._in_workspace(
+                buffer, (_LEAD + i + (j + rows_before) * geometry.row) * itemsize
+            )
+        return found._replace(low=-k, high=buffer.levels - 1 - k)
+
+    def _frame(self, call: StencilCall) -> int:
+        needs, box, records = self._kernel(call), call.box, self._records
+        arguments = [self._argument(buffer, box.i, box.j, box.k) for buffer in call.buffers]
+        row, rows = self._temporary_shape(call, needs)
+        origin = (round_up(needs.extent.west, _LEAD) + needs.extent.south * row) * needs.itemsize
+        arguments += [
+            self._in_workspace(buffer, origin, row * rows * self._by_rows, box.nk - 1)
+            for buffer in self._own[call]
+        ]
+        upcoming = self._upcoming.get(call, NO_ROWS) + np.array(
+            [self._range(call).start * self._task_bytes, 0]
+        )
+        itemsize = self._space.real.itemsize
+        scalars = np.array([call.scalars[n] for n in call.variant.footprint.scalars], np.float64)
+        return records.words(
+            needs.address,
+            self._by_rows,
+            *box[3:],
+            self._geometry.row,
+            row,
+            records.words(*arguments),
+            records.keep(scalars),
+            records.keep(upcoming),
+            len(upcoming),
+            -(-len(upcoming) // (self._rows_in_task(call) * max(needs.stages, 1))),
+            self._geometry.row * itemsize,
+            self._task_bytes,
+        )
+
+    def _gather(self, call: GatherCall) -> int:
+        first_term, terms = self._space.pool.shared(
+            call.table, lambda: _terms(call.table, self._geometry)
+        )
+        records = self._records
+        return records.words(
+            call.buffers[0].dtype.itemsize == 8,
+            len(call.buffers),
+            records.keep(first_term),
+            records.keep(terms),
+            records.words(*(self._argument(buffer, 0, 0, 0) for buffer in call.buffers)),
+            records.words(*self._in_workspace(self._own[call][0], 0)),
+        )
+
+
+def _terms(table: Gather, geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:
+    source, target = table.source, table.target
+    terms = np.zeros((len(table.weight), 6), np.int64)
+    terms[:, 0], terms[:, 1] = source.field, source.i + source.j * geometry.row
+    terms[:, 2], terms[:, 3] = target.field, target.i + target.j * geometry.row
+    terms[:, 5] = table.weight.astype(np.float64).view(np.int64)
+    order = np.lexsort((terms[:, 3], terms[:, 2], target.patch))
+    terms, patch = terms[order], target.patch[order]
+    point = np.column_stack((patch, terms[:, 2:4]))
+    terms[:, 4] = np.append((point[1:] != point[:-1]).any(axis=1), True)
+    return np.searchsorted(patch, np.arange(geometry.patches + 1)).astype(np.int64), terms

@@ -1,0 +1,1 @@
+"""The cache of lowered and compiled stencils, and the tools that fill it."""

@@ -1,0 +1,1 @@
+"""From GTScript to our own IR, and what can be learnt from that."""

@@ -1,0 +1,1 @@
+"""What model code sees: stencils, arrays and the Space."""

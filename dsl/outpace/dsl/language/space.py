@@ -1,0 +1,301 @@
+"""The patches of one process, with the backend that computes on them."""
+
+from __future__ import annotations
+
+import os
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from outpace.dsl.backends import choice
+from outpace.dsl.backends.eager import EagerExecutor
+from outpace.dsl.backends.orchestration.executor import OrchestratedExecutor
+from outpace.dsl.backends.simd.executor import SimdExecutor
+from outpace.dsl.backends.stock.columns import ColumnGeometry
+from outpace.dsl.backends.stock.executor import StockExecutor
+from outpace.dsl.compiler.annotations import DTYPES, Kind
+from outpace.dsl.compiler.domain import CELLS, Axis, Domain, I, Pair
+from outpace.dsl.errors import StencilError
+from outpace.dsl.language import basic_stencils
+from outpace.dsl.language.array import Array
+from outpace.dsl.runtime.devices import Gpu, Host
+from outpace.dsl.runtime.operations import (
+    ExchangeCall,
+    GatherCall,
+    HostCall,
+    Leaf,
+    Operation,
+    Repeat,
+    StencilCall,
+    Transfer,
+)
+from outpace.dsl.runtime.program import Executor, Program
+from outpace.dsl.runtime.scratch import Pool
+from outpace.dsl.runtime.storage import HALO, NAN_BYTE, Buffer, Geometry
+from outpace.util.arrays.quantity import to_host
+from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.mesh.gather import Gather
+from outpace.util.mesh.halo import edge_synchronization, halo_exchange
+from outpace.util.parallel.job import cores_per_rank
+
+_EXECUTORS: dict[str, Callable[[Space], Executor]] = {
+    "simd:cpu": SimdExecutor,
+    "numpy": EagerExecutor,
+}
+
+Vector: TypeAlias = Pair[Array] | tuple[Array, Array]
+
+
+class Space:
+    """Makes arrays, and runs or records the stencils, gathers and exchanges that use them.
+
+    Args:
+        decomposition: the cube's patches, and which of them this process holds.
+        nz: the number of layers.
+        backend: one of `BACKENDS`, another name for one (gt:cpu, cuda), or "auto".
+        precision: 32 or 64, the bits of a `Real`.
+        threads: for compiled code. By default OMP_NUM_THREADS, or else one a core, and no more.
+        cores: how many this process may use, for threads and for building. By default all.
+        poison: fill scratch and margins with NaN, so that a stencil that uses them is found out.
+        fuse: let `simd:cpu` interleave recorded operations. The bits are the same either way.
+        orchestrate: on a DaCe backend, run recorded programs as SDFGs.
+        run_mode: with "Build", programs compile but do not run, and a GPU backend needs no GPU.
+            With "Run", a kernel that the cache lacks is an error.
+    """
+
+    def __init__(
+        self,
+        decomposition: Decomposition,
+        nz: int,
+        *,
+        backend: str = "simd:cpu",
+        precision: int = 64,
+        threads: int | None = None,
+        cores: int | None = None,
+        poison: bool = False,
+        fuse: bool = True,
+        orchestrate: bool = False,
+        run_mode: choice.RunMode = "BuildAndRun",
+    ) -> None:
+        backend = choice.canonical(backend)
+        if orchestrate and not backend.startswith("dace:"):
+            raise ValueError(f"orchestrate needs the backend dace:cpu or dace:gpu, not {backend}")
+        if precision not in (32, 64):
+            raise ValueError(f"precision must be 32 or 64, not {precision!r}")
+        if nz < 1 or (threads is not None and threads < 1):
+            raise ValueError(f"nz and threads must be at least 1, not {nz} and {threads}")
+        if run_mode not in choice.RUN_MODES:
+            raise ValueError(f"run_mode must be one of {choice.RUN_MODES}, not {run_mode!r}")
+        choice.require(backend, to_run=run_mode != "Build")
+        self.decomposition = decomposition
+        self.nx, self.ny, self.nz = decomposition.nx, decomposition.ny, nz
+        self.backend = backend
+        self.precision = precision
+        self.real = np.dtype(f"float{precision}")
+        self.cores = cores or cores_per_rank(None)
+        self.threads = threads or min(_threads_from_environment() or self.cores, self.cores)
+        self.poison = poison
+        self.fuse = fuse
+        self.orchestrate = orchestrate
+        self.run_mode = run_mode
+        on_gpu = backend.endswith(":gpu") and not (run_mode == "Build" and choice.missing(backend))
+        self.device = Gpu() if on_gpu else Host()
+        layout = ColumnGeometry if backend == "gt:cpu_kfirst" else Geometry
+        self.geometry = layout(len(decomposition.patches), self.nx, self.ny, nz, poison)
+        self.pool = Pool(self.device)
+        stock = OrchestratedExecutor if orchestrate else StockExecutor
+        self.executor = _EXECUTORS.get(backend, stock)(self)
+        self._edge_masks: dict[object, Array] = {}
+        self._loops: list[Repeat] = []  # those being recorded; the first is the whole program
+        self._recorded_scratch: weakref.WeakSet[Array] = weakref.WeakSet()
+
+    # Arrays
+
+    def array(self, domain: Domain, units: str = "", dtype: DTypeLike | None = None) -> Array:
+        """A lasting array of zeros."""
+        array = self._new(domain, units, dtype)
+        self.memory_of(array.buffer)
+        if self.poison:
+            array.data[...] = 0
+        return array
+
+    def scratch(self, domain: Domain, dtype: DTypeLike | None = None) -> Array:
+        """An array of undefined values, for an intermediate result.
+
+        In a program it has memory only from its first use to its last, and often stays in cache.
+        Scratch that is still referenced when the recording ends becomes a lasting array.
+        """
+        array = self._new(domain, "", dtype)
+        if self._loops:
+            array.buffer.born_in = tuple(self._loops)
+            self._recorded_scratch.add(array)
+        return array
+
+    def surface(self, values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
+        """A 2D array from values shaped (patches, nx + 7, ny + 7). Booleans give a Mask."""
+        values = np.asarray(values)
+        array = self.array(CELLS.surface, dtype=dtype or self._dtype_for(values))
+        with np.errstate(over="ignore"):  # unused points may hold fill values
+            array.data[...] = values
+        return array
+
+    def profile(self, values: ArrayLike) -> Array:
+        """One value for each layer, or for each interface. Integers give an IntProfile."""
+        values = np.asarray(values)
+        if values.shape not in ((self.nz,), (self.nz + 1,)):
+            raise ValueError(f"a profile has {self.nz} or {self.nz + 1} values, not {values.shape}")
+        return self._one_dimensional(Kind.PROFILE, values, self._dtype_for(values))
+
+    def table(self, values: ArrayLike) -> Array:
+        """A look-up table, which a stencil reads as `table[0, 0, index - level]`."""
+        return self._one_dimensional(Kind.TABLE, np.ravel(values), self.real)
+
+    @cached_property
+    def level(self) -> Array:
+        """The index of each level, from 0 at the model top."""
+        return self.profile(np.arange(self.nz + 1))
+
+    def tile_index(self, axis: Axis) -> np.ndarray:
+        """Each point's index in its tile along `axis`, shaped like a 2D array's data."""
+        i, j = np.mgrid[-HALO : self.nx + 1 + HALO, -HALO : self.ny + 1 + HALO]
+        patches = self.decomposition.patches
+        return np.stack([i + patch.i0 if axis is I else j + patch.j0 for patch in patches])
+
+    def edge_mask(self, axis: Axis, low: Iterable[int] = (0,), high: Iterable[int] = (0,)) -> Array:
+        """True at the offsets `low` from a tile's low edge and `high` from its high edge.
+
+        Offset 0 is the edge's face, or the cell on its high side.
+        """
+        decomposition = self.decomposition
+        size = decomposition.nx_tile if axis is I else decomposition.ny_tile
+        indices = (*low, *(size + offset for offset in high)) if decomposition.has_edges else ()
+        key = (axis, frozenset(indices))
+        if key not in self._edge_masks:
+            self._edge_masks[key] = self.surface(np.isin(self.tile_index(axis), indices))
+        return self._edge_masks[key]
+
+    def memory_of(self, buffer: Buffer) -> np.ndarray:
+        """The buffer's own bytes, which makes scratch last."""
+        if buffer.memory is None:
+            buffer.memory = self.device.allocate(self.geometry.size(buffer.kind, buffer.dtype))
+            if self.poison:
+                buffer.memory[:] = NAN_BYTE
+        return buffer.memory
+
+    def _new(self, domain: Domain, units: str, dtype: DTypeLike | None) -> Array:
+        kind = Kind.SURFACE if domain.is_surface else Kind.VOLUME
+        chosen = self.real if dtype is None else np.dtype(dtype)
+        if chosen.name not in DTYPES:
+            raise ValueError(f"an array holds one of {', '.join(DTYPES)}, not {chosen}")
+        return Array(self, Buffer(kind, chosen, self.geometry.levels(kind)), domain, units)
+
+    def _dtype_for(self, values: np.ndarray) -> np.dtype:
+        return np.dtype({"b": bool, "i": np.int32, "u": np.int32}.get(values.dtype.kind, self.real))
+
+    def _one_dimensional(self, kind: Kind, values: np.ndarray, dtype: np.dtype) -> Array:
+        buffer = Buffer(kind, dtype, len(values), self.pool.copy_of(values.astype(dtype)))
+        return Array(self, buffer, CELLS.interfaces if len(values) > self.nz else CELLS, "")
+
+    # Operations
+
+    def exchange(self, *fields: Array | Vector, width: int = HALO) -> None:
+        """Fill `width` points of halo. A pair is the x and y components of a vector."""
+        self._exchange(fields, lambda staggers: halo_exchange(self.decomposition, staggers, width))
+
+    def synchronize(self, x: Array, y: Array) -> None:
+        """Copy a vector's south and west edges over the north and east ones that they meet."""
+        self._exchange(
+            [(x, y)], lambda staggers: edge_synchronization(self.decomposition, staggers)
+        )
+
+    def gather(self, table: Gather, *arrays: Array, on: Domain = CELLS) -> None:
+        """Apply a gather within patches, on the levels of `on`."""
+        buffers = self._alike(arrays)
+        box = on.box(self.nx, self.ny, self.nz)
+        levels = range(box.k, box.k + box.nk) if buffers[0].kind is Kind.VOLUME else range(1)
+        if len(table.weight) and levels:
+            self.submit(GatherCall(table, buffers, levels))
+
+    def copy(self, source: Array, target: Array, *, on: Domain) -> None:
+        basic_stencils.copy(source, target, on)
+
+    def fill(self, target: Array, value: float, *, on: Domain) -> None:
+        basic_stencils.fill(target, value, on)
+
+    def host(self, callback: Callable[[], object], *arrays: Array) -> None:
+        """Run Python at this point, for a decision that depends on the data in `arrays`."""
+        for array in arrays:
+            self.memory_of(array.buffer)
+        self.submit(HostCall(callback, tuple(array.buffer for array in arrays)))
+
+    def level_maxima(self, array: Array) -> np.ndarray:
+        """Each level's largest value in this process, found on the device. For a host call."""
+        return to_host(self.device.wrap(array.view[:]).max(axis=(0, 1, 2)))
+
+    def repeat(self, count: int | Callable[[], int]) -> Iterator[None]:
+        """Loop `count` times over a body that is the same each time, and is recorded only once."""
+        loop = Repeat(count if callable(count) else int(count))
+        if not self._loops:
+            yield from [None] * loop.times()
+        elif callable(loop.count) or loop.count > 0:
+            self._loops[-1].body.append(loop)
+            self._loops.append(loop)
+            yield
+            self._loops.pop()
+
+    def record(self, function: Callable[[], Any]) -> Program:
+        """Call `function`, noting its operations instead of running them."""
+        if self._loops:
+            raise StencilError("a recording is already under way on this Space")
+        whole = Repeat(1)
+        self._loops.append(whole)
+        try:
+            result = function()
+            if len(self._loops) > 1:
+                raise StencilError("a recorded `repeat` loop cannot be left early")
+        finally:
+            self._loops.clear()
+        while self._recorded_scratch:
+            self.memory_of(self._recorded_scratch.pop().buffer)
+        return Program(self, whole.body, result)
+
+    def submit(self, operation: Leaf) -> None:
+        """Record an operation, or run it now."""
+        if isinstance(operation, StencilCall) and min(operation.box[3:]) < 1:
+            return
+        if self._loops:
+            self._loops[-1].body.append(operation)
+            return
+        for buffer in operation.buffers:
+            self.memory_of(buffer)
+        operations: list[Operation] = [operation]
+        Program(self, operations)()
+
+    def _exchange(self, fields: Iterable[Array | Vector], tables: Callable[[Any], Any]) -> None:
+        transfers = []
+        for field in fields:
+            arrays = (field,) if isinstance(field, Array) else tuple(field)
+            buffers = self._alike(arrays)
+            levels = arrays[0].extent[3] if buffers[0].kind is Kind.VOLUME else 1
+            transfers.append(Transfer(tables(tuple(a.stagger for a in arrays)), buffers, levels))
+        if transfers:
+            self.submit(ExchangeCall(tuple(transfers)))
+
+    def _alike(self, arrays: Iterable[Array]) -> tuple[Buffer, ...]:
+        sorts = {(array.space, array.buffer.kind, array.buffer.dtype) for array in arrays}
+        if len(sorts) == 1:
+            space, kind, dtype = sorts.pop()
+            if space is self and kind in (Kind.VOLUME, Kind.SURFACE) and dtype.kind == "f":
+                return tuple(array.buffer for array in arrays)
+        raise StencilError(
+            "a gather takes real arrays of this Space, of one precision, all 2D or all 3D"
+        )
+
+
+def _threads_from_environment() -> int:
+    first = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    return int(first) if first.isdecimal() else 0

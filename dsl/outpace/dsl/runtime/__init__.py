@@ -1,0 +1,1 @@
+"""Memory, operations and the programs made of them."""

@@ -1,0 +1,1 @@
+"""Surface fluxes and the boundary layer."""

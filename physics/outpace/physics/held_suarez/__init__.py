@@ -1,0 +1,1 @@
+"""The idealised forcing of Held and Suarez (1994)."""

@@ -1,0 +1,1 @@
+"""Arrays that know their dimensions, and the records that describe variables."""

@@ -1,0 +1,1 @@
+"""Pace's utility API, on top of the rest of this package."""

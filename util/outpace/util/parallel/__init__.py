@@ -1,0 +1,1 @@
+"""MPI jobs, messages and collective operations."""

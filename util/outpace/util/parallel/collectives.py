@@ -1,0 +1,78 @@
+"""Operations in which every process takes part. `comm` is None on a single process."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from outpace.util.mesh.decomposition import Decomposition, Patch
+
+PIECE_TAG = 2
+
+# A float64 is a 53-bit integer times a power of two, of which the smallest is 2 ** -1126.
+_MANTISSA_BITS = 53
+_LOWEST_EXPONENT = -1073
+# Sums of this many half mantissas are still exact in float64.
+_HALF_BITS = 27
+_BATCH = 2**20
+
+
+def maximum(comm: Any, values: np.ndarray) -> np.ndarray:
+    """The elementwise maximum over all processes."""
+    if comm is None:
+        return np.array(values)
+    if hasattr(comm, "maximum"):
+        return comm.maximum(values)
+    return np.max(comm.allgather(values), axis=0)
+
+
+def exact_sum(comm: Any, values: np.ndarray) -> float:
+    """The sum of all processes' values, rounded once, so that their order cannot matter."""
+    flat = np.asarray(values, dtype=np.float64).ravel()
+    finite = np.isfinite(flat)
+    with np.errstate(invalid="ignore"):
+        part = (_fixed_point_sum(flat[finite]), float(flat[~finite].sum()))
+    parts = [part] if comm is None else comm.allgather(part)
+    total = Fraction(sum(part[0] for part in parts), 2 ** (_MANTISSA_BITS - _LOWEST_EXPONENT))
+    return float(total) + sum(part[1] for part in parts)
+
+
+def _fixed_point_sum(values: np.ndarray) -> int:
+    total = 0
+    for start in range(0, values.size, _BATCH):
+        fraction, exponent = np.frexp(values[start : start + _BATCH])
+        mantissa = np.ldexp(fraction, _MANTISSA_BITS).astype(np.int64)
+        for shift, half in zip((_HALF_BITS, 0), np.divmod(mantissa, 2**_HALF_BITS), strict=True):
+            sums = np.bincount(exponent - _LOWEST_EXPONENT, weights=half)
+            total += sum(int(sums[power]) << (int(power) + shift) for power in np.flatnonzero(sums))
+    return total
+
+
+def tile_pieces(
+    decomposition: "Decomposition", data: np.ndarray
+) -> Iterator[tuple["Patch", np.ndarray]]:
+    """See `Decomposition.tile_pieces`."""
+    comm = decomposition.comm
+    if comm is None:
+        yield from zip(decomposition.patches, data, strict=True)
+        return
+    per_tile = decomposition.layout[0] * decomposition.layout[1]
+    held = {patch.index: piece for patch, piece in zip(decomposition.patches, data, strict=True)}
+    firsts = {index: index - index % per_tile for index in held}
+    sends = [
+        comm.Isend(np.ascontiguousarray(held[index]), int(decomposition.owner(first)), PIECE_TAG)
+        for index, first in firsts.items()
+        if first not in held
+    ]
+    for first in sorted(held.keys() & firsts.values()):
+        for index in range(first, first + per_tile):
+            if index in held:
+                piece = held[index]
+            else:
+                piece = np.empty(data.shape[1:], data.dtype)
+                comm.Recv(piece, int(decomposition.owner(index)), PIECE_TAG)
+            yield decomposition.patch(index), piece
+    for send in sends:
+        send.wait()

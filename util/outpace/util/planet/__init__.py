@@ -1,0 +1,1 @@
+"""The planet, its air and its water."""
