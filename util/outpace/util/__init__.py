@@ -66,6 +66,7 @@ from outpace.util.parallel.comms.mpi_comm import MPIComm
 from outpace.util.parallel.comms.null import NullComm
 from outpace.util.parallel.comms.protocol import Comm
 from outpace.util.parallel.timer import NullTimer, Timer
+from outpace.util.planet import Planet
 
 __all__ = [
     "BOUNDARY_TYPES",
@@ -116,6 +117,7 @@ __all__ = [
     "NullComm",
     "NullTimer",
     "OutOfBoundsError",
+    "Planet",
     "Quantity",
     "QuantityFactory",
     "QuantityHaloSpec",

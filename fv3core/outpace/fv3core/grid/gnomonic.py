@@ -10,6 +10,7 @@ from outpace.fv3core.grid.schmidt import Stretch, transformed
 from outpace.fv3core.grid.spherical_terms import spherical_metrics
 from outpace.fv3core.grid.window import Window
 from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.planet import EARTH, Planet
 
 # For each tile: the direction of its centre, of its x axis and of its y axis.
 _FRAMES = np.array(
@@ -28,7 +29,11 @@ _NO_SHIFT = 1.0e-4
 
 
 def cubed_sphere(
-    decomposition: Decomposition, shift_fac: float = 18.0, *, stretch: Stretch | None = None
+    decomposition: Decomposition,
+    shift_fac: float = 18.0,
+    *,
+    stretch: Stretch | None = None,
+    planet: Planet = EARTH,
 ) -> Metrics:
     """The metric terms of this process's patches of FV3's cubed sphere.
 
@@ -41,6 +46,7 @@ def cubed_sphere(
         shift_fac: the cube is turned westwards by 180 degrees / `shift_fac`, or not at all if
             that is 0. The default keeps its corners away from the mountains of East Asia.
         stretch: refines the grid around a target. `shift_fac` is then not used, as in FV3.
+        planet: gives the radius and the rotation.
     """
     if not decomposition.has_edges:
         raise ValueError("a cubed sphere needs a decomposition with topology=CUBE")
@@ -55,7 +61,8 @@ def cubed_sphere(
         x, y, z = _cube_points(window)
         return sphere.unit(np.stack([cos * x + sin * y, cos * y - sin * x, z]))
 
-    return spherical_metrics(decomposition, corners, 1.0 if stretch is None else stretch.factor)
+    factor = 1.0 if stretch is None else stretch.factor
+    return spherical_metrics(decomposition, corners, factor, planet)
 
 
 def _cube_points(window: Window) -> Values:

@@ -20,6 +20,7 @@ class Grid(MetricTerms[Array]):
         space: where the fields live.
         metrics: the same terms in float64 NumPy, for deriving further weights.
         vertical: the vertical coordinate.
+        planet: the planet for which the metric terms were made.
     """
 
     def __init__(self, space: Space, metrics: Metrics, vertical: VerticalGrid) -> None:
@@ -35,6 +36,7 @@ class Grid(MetricTerms[Array]):
         self.space = space
         self.metrics = metrics
         self.vertical = vertical
+        self.planet = metrics.planet
 
     if not TYPE_CHECKING:  # Hidden, so that a type checker still catches a misspelt term.
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from outpace.dsl import Pair
 from outpace.fv3core.grid.sphere import Values as Values
+from outpace.util.planet import EARTH, Planet
 
 T = TypeVar("T")
 Vector: TypeAlias = tuple[T, T, T]
-"""Components along the Earth-centred axes through 0°E, 90°E and the North Pole."""
+"""Components along the planet-centred axes through 0°E, 90°E and the North Pole."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -22,6 +23,9 @@ class MetricTerms(Generic[T]):
     term lives on `faces(axis)`. The Fortran names are given in the order x, y. "The angle" is
     the one between the two families of grid lines, which do not cross at right angles.
     """
+
+    planet: Planet = EARTH
+    """Where the grid lies. Everything that works on the grid takes its constants from here."""
 
     lon: T
     """Longitude of cell centres, in radians from 0 to 2 pi (`agrid`)."""

@@ -9,14 +9,19 @@ from outpace.fv3core.grid import sphere
 from outpace.fv3core.grid.metrics import Metrics, Values
 from outpace.fv3core.grid.window import tile_indices
 from outpace.util.mesh.decomposition import Decomposition
-from outpace.util.planet.constants import OMEGA
+from outpace.util.planet import EARTH, Planet
 
 # FV3 labels a plane of any size with this much longitude and latitude.
 _NOMINAL_LON, _NOMINAL_SPAN = math.radians(-50.0), math.pi / 16.0
 
 
 def periodic_plane(
-    decomposition: Decomposition, dx: float, dy: float, latitude: float = 0.0
+    decomposition: Decomposition,
+    dx: float,
+    dy: float,
+    latitude: float = 0.0,
+    *,
+    planet: Planet = EARTH,
 ) -> Metrics:
     """The metric terms of equal rectangles, with x to the east and y to the north.
 
@@ -26,6 +31,7 @@ def periodic_plane(
         decomposition: with the topology `PERIODIC_PLANE`.
         dx, dy: the size of a cell, in m (`dx_const`, `dy_const`).
         latitude: in degrees; it sets the uniform Coriolis parameter (`deglat`).
+        planet: the planet that the plane touches. Its radius plays no part.
     """
     if decomposition.has_edges:
         raise ValueError("a plane needs a decomposition with topology=PERIODIC_PLANE")
@@ -44,9 +50,10 @@ def periodic_plane(
     zero, one = uniform(0.0), uniform(1.0)
     zeros, ones = Pair(zero, zero), Pair(one, one)
     east, north = (one, zero, zero), (zero, one, zero)
-    coriolis = uniform(2.0 * OMEGA * math.sin(math.radians(latitude)))
+    coriolis = uniform(2.0 * planet.rotation_rate * math.sin(math.radians(latitude)))
     area, inverse_area = uniform(dx * dy), uniform(1.0 / (dx * dy))
     return Metrics(
+        planet=planet,
         **_labels(decomposition, i, j, math.radians(latitude)),
         coriolis=coriolis,
         corner_coriolis=coriolis,

@@ -16,7 +16,7 @@ from outpace.fv3core.grid.schmidt import is_stretched
 from outpace.fv3core.grid.sphere import distance, dot, heading, midpoint, quadrilateral_area
 from outpace.fv3core.grid.window import HALO, Window, shifted
 from outpace.util.mesh.decomposition import Decomposition, Stagger
-from outpace.util.planet.constants import OMEGA, RADIUS
+from outpace.util.planet import Planet
 
 _AXES = (0, 1)
 _FACES = (Stagger.X_FACE, Stagger.Y_FACE)
@@ -26,7 +26,10 @@ Terms = dict[str, Any]
 
 
 def spherical_metrics(
-    decomposition: Decomposition, corners: Callable[[Window], Values], stretch_factor: float
+    decomposition: Decomposition,
+    corners: Callable[[Window], Values],
+    stretch_factor: float,
+    planet: Planet,
 ) -> Metrics:
     """All terms, from a function that gives a window's cell corners as points on the unit sphere.
 
@@ -38,7 +41,7 @@ def spherical_metrics(
         window = Window(decomposition, patch)
         # Cells beyond a cube corner are degenerate until they are filled.
         with np.errstate(divide="ignore", invalid="ignore"):
-            terms = _Geometry(window, corners(window), is_stretched(stretch_factor)).terms()
+            terms = _Geometry(window, corners(window), is_stretched(stretch_factor), planet).terms()
         patches.append({name: map_term(window.trim, term) for name, term in terms.items()})
     terms = {name: _stack([patch.pop(name) for patch in patches]) for name in list(patches[0])}
 
@@ -47,7 +50,7 @@ def spherical_metrics(
         terms[f"min_{name}"] = -float(decomposition.maximum(np.array([-values.min()]))[0])
     for name in ("area", "corner_area", "face_length", "cell_width", "center_distance"):
         terms[f"inverse_{name}"] = map_term(lambda values: 1.0 / values, terms[name])
-    return Metrics(**terms, stretch_factor=stretch_factor)
+    return Metrics(**terms, stretch_factor=stretch_factor, planet=planet)
 
 
 def _stack(patches: list[Any]) -> Any:
@@ -68,7 +71,8 @@ def _vectors(by_axis: Iterable[Values]) -> Pair[tuple[Values, ...]]:
 class _Geometry:
     """The points of one window, and the terms made from them. Lists are indexed by axis."""
 
-    def __init__(self, window: Window, corner: Values, stretched: bool) -> None:
+    def __init__(self, window: Window, corner: Values, stretched: bool, planet: Planet) -> None:
+        self.planet = planet
         self.window = window
         self.stretched = stretched
         self.corner = corner = window.fill_cube_corners(corner, Stagger.CORNER, 0)
@@ -122,8 +126,8 @@ class _Geometry:
             "lat": sphere.to_lon_lat(self.center[1])[1],
             "corner_lon": corner_lon,
             "corner_lat": corner_lat,
-            "coriolis": 2.0 * OMEGA * self.center[1][2],
-            "corner_coriolis": 2.0 * OMEGA * self.corner[2],
+            "coriolis": 2.0 * self.planet.rotation_rate * self.center[1][2],
+            "corner_coriolis": 2.0 * self.planet.rotation_rate * self.corner[2],
         }
 
     def _sizes(self) -> Terms:
@@ -140,12 +144,13 @@ class _Geometry:
             )
         ]
         area = self.window.fill_cube_corners(quadrilateral_area(*self.vertices), Stagger.CELL, 0)
+        radius = self.planet.radius
         return {
-            "area": RADIUS**2 * area,
-            "corner_area": RADIUS**2 * self._corner_area(),
-            "face_length": Pair(*(RADIUS * arc for arc in self._fill(length, _FACES))),
-            "cell_width": Pair(*(RADIUS * arc for arc in self._fill(width, _CELLS))),
-            "center_distance": Pair(*(RADIUS * arc for arc in self._fill(spacing, _FACES))),
+            "area": radius**2 * area,
+            "corner_area": radius**2 * self._corner_area(),
+            "face_length": Pair(*(radius * arc for arc in self._fill(length, _FACES))),
+            "cell_width": Pair(*(radius * arc for arc in self._fill(width, _CELLS))),
+            "center_distance": Pair(*(radius * arc for arc in self._fill(spacing, _FACES))),
         }
 
     def _corner_area(self) -> Values:
