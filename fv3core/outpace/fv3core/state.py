@@ -1,111 +1,212 @@
-"""The state of the atmosphere between time steps."""
+"""The state of the atmosphere between time steps, with the record of each of its variables.
+
+A configuration is checked against these records, so GT4Py is imported only to allocate.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import TYPE_CHECKING, Annotated, Self, get_args
 
-from outpace.dsl import CELLS, X_FACES, Y_FACES, Array, Pair, Space
-from outpace.util.planet.water import CLOUD_FRACTION
+from outpace.fv3core.known_tracers import tracer_variable
+from outpace.util.arrays.variable import (
+    INTERFACES,
+    SURFACE,
+    X_FACE_LAYERS,
+    Y_FACE_LAYERS,
+    Variable,
+)
 
-#: FV3's name for each field of `State` other than the tracers.
-FORTRAN_NAMES = {
-    "x_wind": "u",
-    "y_wind": "v",
-    "vertical_wind": "w",
-    "temperature": "pt",
-    "pressure_thickness": "delp",
-    "height_thickness": "delz",
-    "surface_geopotential": "phis",
-    "eastward_wind": "ua",
-    "northward_wind": "va",
-    "pressure_velocity": "omga",
-    "surface_pressure": "ps",
-    "log_pressure": "peln",
-    "exner": "pkz",
-    "initial_x_wind": "u0",
-    "initial_y_wind": "v0",
+if TYPE_CHECKING:
+    from outpace.dsl import Array, Pair, Space
+
+#: The variables that hydrostatic dynamics derives from `pt` and `delp`.
+NON_HYDROSTATIC = ("w", "delz")
+
+#: An array spells its units as Pace's do. These go by the variable's units, or by its name.
+_ARRAY_UNITS = {
+    **{"m s-1": "m/s", "m2 s-2": "m^2/s^2", "kg kg-1": "kg/kg", "Pa s-1": "Pa/s"},
+    **{"peln": "ln(Pa)", "pkz": "Pa^kappa"},
 }
+
+
+def allocate(space: "Space", variable: Variable) -> "Array":
+    """A lasting array of zeros, where `variable` lives."""
+    from outpace.dsl import CELLS, X_FACES, Y_FACES, Domain
+
+    domains: dict[tuple[str, ...], Domain] = {
+        SURFACE: CELLS.surface,
+        INTERFACES: CELLS.interfaces,
+        X_FACE_LAYERS: X_FACES,
+        Y_FACE_LAYERS: Y_FACES,
+    }
+    units = _ARRAY_UNITS.get(variable.name) or _ARRAY_UNITS.get(variable.units, variable.units)
+    return space.array(domains.get(variable.on, CELLS), units)
 
 
 @dataclass(frozen=True)
 class State:
-    """The fields that outlive a time step. Level 0 is the top.
+    """The fields that outlive a time step, each with FV3's name for it. Level 0 is the top.
 
     A step needs only the compute domain of the fields down to `tracers`, and fills the halos that
     it reads. It overwrites the diagnostic fields that follow. If the air is hydrostatic, the
     vertical wind and the height thickness are diagnostic too.
 
     Attributes:
-        x_wind: D-grid wind along x, on y faces.
-        y_wind: D-grid wind along y, on x faces.
-        vertical_wind: positive upwards.
-        temperature: of the air. Within a step the array holds density potential temperature.
-        pressure_thickness: weight of a layer per unit area, water included.
-        height_thickness: height of a layer's bottom less that of its top, so negative.
-        surface_geopotential: gravity times the height of the ground.
+        temperature: within a step the array holds density potential temperature.
         tracers: by FV3's names, per unit mass of moist air with its condensate.
-        eastward_wind, northward_wind: at cell centres.
-        pressure_velocity: rate of change of hydrostatic pressure following the air.
-        surface_pressure, log_pressure: hydrostatic, the latter on layer interfaces. As in FV3,
-            they still include the water that fell out after the last remap.
-        exner: a layer's full pressure in Pa to the power kappa.
+        surface_pressure, log_pressure: as in FV3, they still include the water that fell out after
+            the last remap.
         initial_x_wind, initial_y_wind: the wind towards which an idealised case is damped.
     """
 
-    x_wind: Array
-    y_wind: Array
-    vertical_wind: Array
-    temperature: Array
-    pressure_thickness: Array
-    height_thickness: Array
-    surface_geopotential: Array
-    tracers: dict[str, Array]
+    x_wind: Annotated[
+        "Array",
+        Variable("u", "m s-1", "D-grid wind along x", "x_wind", Y_FACE_LAYERS, in_restart=True),
+    ]
+    y_wind: Annotated[
+        "Array",
+        Variable("v", "m s-1", "D-grid wind along y", "y_wind", X_FACE_LAYERS, in_restart=True),
+    ]
+    vertical_wind: Annotated[
+        "Array",
+        Variable(
+            "w", "m s-1", "vertical wind", "upward_air_velocity", in_restart=True, restart_name="W"
+        ),
+    ]
+    temperature: Annotated[
+        "Array",
+        Variable(
+            "pt",
+            "K",
+            "temperature",
+            "air_temperature",
+            synonyms=("t", "ta", "temp", "temperature"),
+            in_restart=True,
+            restart_name="T",
+            sign=1,
+            bounds=(100.0, 380.0),
+        ),
+    ]
+    pressure_thickness: Annotated[
+        "Array",
+        Variable(
+            "delp",
+            "Pa",
+            "pressure thickness",
+            in_restart=True,
+            sign=1,
+            bounds=(0.0, 2.0e5),
+            note="a layer's weight per unit area, water included",
+        ),
+    ]
+    height_thickness: Annotated[
+        "Array",
+        Variable(
+            "delz",
+            "m",
+            "height of a layer's bottom less that of its top",
+            in_restart=True,
+            restart_name="DZ",
+            sign=-1,
+        ),
+    ]
+    surface_geopotential: Annotated[
+        "Array",
+        Variable(
+            "phis",
+            "m2 s-2",
+            "surface geopotential",
+            "surface_geopotential",
+            SURFACE,
+            in_restart=True,
+        ),
+    ]
+    tracers: dict[str, "Array"]
 
-    eastward_wind: Array
-    northward_wind: Array
-    pressure_velocity: Array
-    surface_pressure: Array
-    log_pressure: Array
-    exner: Array
+    eastward_wind: Annotated[
+        "Array",
+        Variable(
+            "ua",
+            "m s-1",
+            "eastward wind",
+            "eastward_wind",
+            synonyms=("ucomp",),
+            follows=("u", "v"),
+            bounds=(-200.0, 200.0),
+        ),
+    ]
+    northward_wind: Annotated[
+        "Array",
+        Variable(
+            "va",
+            "m s-1",
+            "northward wind",
+            "northward_wind",
+            synonyms=("vcomp",),
+            follows=("u", "v"),
+            bounds=(-200.0, 200.0),
+        ),
+    ]
+    pressure_velocity: Annotated[
+        "Array",
+        Variable(
+            "omga",
+            "Pa s-1",
+            "pressure velocity",
+            "lagrangian_tendency_of_air_pressure",
+            note="the rate of change of hydrostatic pressure following the air",
+        ),
+    ]
+    surface_pressure: Annotated[
+        "Array",
+        Variable(
+            "ps", "Pa", "surface pressure", "surface_air_pressure", SURFACE, follows=("delp",)
+        ),
+    ]
+    log_pressure: Annotated[
+        "Array", Variable("peln", "1", "logarithm of (pe / 1 Pa)", on=INTERFACES)
+    ]
+    exner: Annotated["Array", Variable("pkz", "1", "(full pressure / 1 Pa) to the power kappa")]
 
-    initial_x_wind: Array | None = None
-    initial_y_wind: Array | None = None
+    initial_x_wind: Annotated[
+        "Array | None",
+        Variable("u0", "m s-1", "initial wind along x", on=Y_FACE_LAYERS, in_restart=True),
+    ] = None
+    initial_y_wind: Annotated[
+        "Array | None",
+        Variable("v0", "m s-1", "initial wind along y", on=X_FACE_LAYERS, in_restart=True),
+    ] = None
 
     @classmethod
-    def zeros(cls, space: Space, tracer_names: Iterable[str], *, ideal_case: bool = False) -> Self:
+    def zeros(
+        cls, space: "Space", tracer_names: Iterable[str | Variable], *, ideal_case: bool = False
+    ) -> Self:
         """Allocate a state. `ideal_case` adds room for the initial wind."""
-        return cls(
-            x_wind=space.array(Y_FACES, "m/s"),
-            y_wind=space.array(X_FACES, "m/s"),
-            vertical_wind=space.array(CELLS, "m/s"),
-            temperature=space.array(CELLS, "K"),
-            pressure_thickness=space.array(CELLS, "Pa"),
-            height_thickness=space.array(CELLS, "m"),
-            surface_geopotential=space.array(CELLS.surface, "m^2/s^2"),
-            tracers={
-                name: space.array(CELLS, "1" if name == CLOUD_FRACTION else "kg/kg")
-                for name in tracer_names
-            },
-            eastward_wind=space.array(CELLS, "m/s"),
-            northward_wind=space.array(CELLS, "m/s"),
-            pressure_velocity=space.array(CELLS, "Pa/s"),
-            surface_pressure=space.array(CELLS.surface, "Pa"),
-            log_pressure=space.array(CELLS.interfaces, "ln(Pa)"),
-            exner=space.array(CELLS, "Pa^kappa"),
-            initial_x_wind=space.array(Y_FACES, "m/s") if ideal_case else None,
-            initial_y_wind=space.array(X_FACES, "m/s") if ideal_case else None,
-        )
+        arrays = {
+            attribute: allocate(space, variable)
+            for attribute, variable in VARIABLES.items()
+            if ideal_case or variable not in INITIAL_WIND
+        }
+        tracers = (tracer_variable(t) if isinstance(t, str) else t for t in tracer_names)
+        return cls(**arrays, tracers={tracer.name: allocate(space, tracer) for tracer in tracers})
 
     @property
-    def wind(self) -> Pair[Array]:
+    def wind(self) -> "Pair[Array]":
         """The D-grid wind, as x and y components."""
+        from outpace.dsl import Pair
+
         return Pair(self.x_wind, self.y_wind)
 
-    def by_fortran_name(self) -> dict[str, Array]:
+    def by_fortran_name(self) -> dict[str, "Array"]:
         """Every field, the tracers too, under FV3's name for it."""
-        named = {
-            FORTRAN_NAMES[field.name]: array
-            for field in fields(self)
-            if isinstance(array := getattr(self, field.name), Array)
-        }
-        return named | self.tracers
+        arrays = {name: getattr(self, attribute) for attribute, name in FORTRAN_NAMES.items()}
+        return {name: array for name, array in arrays.items() if array is not None} | self.tracers
+
+
+#: The record of each field of `State` other than the tracers, and FV3's name for it.
+VARIABLES: dict[str, Variable] = {
+    field.name: get_args(field.type)[1] for field in fields(State) if field.name != "tracers"
+}
+FORTRAN_NAMES = {attribute: variable.name for attribute, variable in VARIABLES.items()}
+
+INITIAL_WIND = (VARIABLES["initial_x_wind"], VARIABLES["initial_y_wind"])

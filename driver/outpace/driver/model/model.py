@@ -94,6 +94,11 @@ class Model:
         totals = self.precipitation.accumulated
         return self.state.by_fortran_name() | {f"accumulated_{k}": totals[k] for k in totals}
 
+    @property
+    def fallen(self) -> Mapping[str, Array]:
+        """The precipitation of the last step, by kind, in kg/m2. Empty without microphysics."""
+        return self.precipitation.latest
+
     def compile(self, progress: Callable[[int, int], object] | None = None) -> None:
         """Build the stencils that the cache lacks. The first `step` does so if need be."""
         if not self._is_compiled:
