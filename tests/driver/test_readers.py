@@ -13,7 +13,8 @@ from outpace.driver import InputError, config_from_dict, load_config
 from outpace.driver.config.calendars import CALENDARS, ModelTime
 from outpace.driver.config.field_table import read_field_table
 from outpace.driver.config.fortran_options import GROUPS
-from outpace.driver.config.yaml_files import parse_yaml, scalar, to_yaml
+from outpace.driver.config.scalars import scalar
+from outpace.driver.config.yaml_files import parse_yaml, to_yaml
 from tests.driver.cases import copy_case, outpace
 
 QUICK = settings(max_examples=60, derandomize=True, deadline=None, database=None)

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from outpace.driver.errors import InputError, RunError
     from outpace.driver.loop.simulation import simulate
     from outpace.driver.model.model import Model
-    from outpace.driver.pace.driver import Driver, DriverConfig
+    from outpace.driver.pace.api import Driver, DriverConfig
 
 __all__ = [
     "Config",
@@ -27,7 +27,7 @@ __getattr__ = lazy.exports(
     __name__,
     {
         **dict.fromkeys(("Config", "config_from_dict", "load_config"), "config"),
-        **dict.fromkeys(("Driver", "DriverConfig"), "pace.driver"),
+        **dict.fromkeys(("Driver", "DriverConfig"), "pace.api"),
         **dict.fromkeys(("InputError", "RunError"), "errors"),
         "Model": "model.model",
         "simulate": "loop.simulation",

@@ -7,8 +7,8 @@ from pydantic import ValidationError
 
 from outpace.driver.config.grid import GRID, PLANE, GridDetails
 from outpace.driver.config.initialization import CUSTOM, START
+from outpace.driver.config.scalars import scalar
 from outpace.driver.config.unchecked import Draft
-from outpace.driver.config.yaml_files import scalar
 
 _SECONDS_PER_METRE = 4.32e-3
 

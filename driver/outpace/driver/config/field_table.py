@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from outpace.driver.config.yaml_files import read_text, scalar
+from outpace.driver.config.scalars import scalar
+from outpace.driver.config.text_files import read_text
 from outpace.driver.errors import InputError, suggestion
 
 _TOKEN = re.compile(r"""#.*|!.*|"[^"]*"|'[^']*'|["']|/|[^\s,"'/#!]+""")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from outpace.driver.config.yaml_files import scalar
+from outpace.driver.config.scalars import scalar
 
 _SECONDS_IN = {
     **dict.fromkeys(("", "s", "sec", "secs", "second", "seconds"), 1),

@@ -12,12 +12,13 @@ from outpace.driver.config.defaults import fill_defaults
 from outpace.driver.config.fortran_options import GROUPS
 from outpace.driver.config.initialization import START
 from outpace.driver.config.schema import LENGTH_KEYS, Config
+from outpace.driver.config.text_files import read_text
 from outpace.driver.config.unchecked import COMMAND_LINE, Draft, Key
 from outpace.driver.config.validation import validate
-from outpace.driver.config.yaml_files import parse_yaml, read_text
+from outpace.driver.config.yaml_files import parse_yaml
 from outpace.driver.errors import InputError
 from outpace.driver.io.restart import layout
-from outpace.driver.pace import yaml_keys
+from outpace.driver.pace.formats import yaml_keys
 
 
 class _Override(NamedTuple):

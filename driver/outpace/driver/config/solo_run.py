@@ -15,8 +15,8 @@ from outpace.driver.config.fortran_options import (
 )
 from outpace.driver.config.grid import PLANE
 from outpace.driver.config.initialization import fitting_cases
+from outpace.driver.config.scalars import scalar
 from outpace.driver.config.unchecked import Draft, Key, fixed_refusal, spelled
-from outpace.driver.config.yaml_files import scalar
 from outpace.driver.errors import InputError, suggestion
 from outpace.driver.io.restart import layout
 from outpace.fv3core.initial import CASES

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from outpace.driver.config.yaml_files import scalar
+from outpace.driver.config.scalars import scalar
 
 Key = tuple[str, ...]
 

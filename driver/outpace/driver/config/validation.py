@@ -10,11 +10,11 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from outpace.driver.config.initialization import RESTARTS, START, InitialState
+from outpace.driver.config.scalars import scalar
 from outpace.driver.config.schema import Config, Stream
 from outpace.driver.config.unchecked import Draft, Key, advice, spelled
-from outpace.driver.config.yaml_files import scalar
 from outpace.driver.errors import suggestion
-from outpace.driver.pace.yaml_keys import INSTEAD, extra_keys
+from outpace.driver.pace.formats.yaml_keys import INSTEAD, extra_keys
 from outpace.fv3core.initial import CASES
 from outpace.fv3core.options import UNIMPLEMENTED
 

@@ -1,63 +1,18 @@
-"""Configuration files as text, and the YAML in them."""
+"""Reading and writing YAML."""
 
-import codecs
 import re
 from datetime import datetime
-from pathlib import Path
 from typing import Any, ClassVar
 
 import yaml
 
+from outpace.driver.config.scalars import FALSE, INTEGER, REAL, TRUE, scalar
 from outpace.driver.errors import InputError
 
-MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_NODES = 20_000
 
-_INTEGER = re.compile(r"[-+]?(?:0|[1-9]\d{0,30}(?:_\d{3})*)\Z", re.ASCII)
-_REAL = re.compile(r"[-+]?(?:(?:\d+\.\d*|\.\d+)(?:[ed][-+]?\d+)?|\d+[ed][-+]?\d+)\Z", re.I | re.A)
-_TRUE = re.compile(r"(?:true|yes|on|\.t\.|\.true\.)\Z", re.I)
-_FALSE = re.compile(r"(?:false|no|off|\.f\.|\.false\.)\Z", re.I)
 _NULL = re.compile(r"(?:~|null|)\Z", re.I)
-
-#: Characters that editors and web pages put in place of a plain space, quote or minus.
-_LOOKALIKES = str.maketrans(
-    {"\u00a0": " ", "\u2212": "-", "\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"'}
-    | dict.fromkeys("\u200b\ufeff\x1a")
-)
-
-
-def read_text(path: Path) -> str:
-    """The text of a small file in UTF-8, UTF-16 or Windows-1252, with plain line ends."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{path}: larger than 1 MB, so not a configuration")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if wide else "utf-8")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    if "\0" in text:
-        raise InputError(f"{path}: not a text file")
-    return text.replace("\r\n", "\n").replace("\r", "\n").translate(_LOOKALIKES)
-
-
-def scalar(value: Any) -> Any:
-    """The number or logical that a string spells, in YAML or in Fortran; else `value` itself."""
-    if not isinstance(value, str):
-        return value
-    text = value.strip()
-    if _INTEGER.match(text):
-        return int(text)
-    if _REAL.match(text):
-        return float(text.lower().replace("d", "e"))
-    if _TRUE.match(text) or _FALSE.match(text):
-        return bool(_TRUE.match(text))
-    return value
 
 
 class _Loader(yaml.SafeLoader):
@@ -82,7 +37,7 @@ class _Loader(yaml.SafeLoader):
 
 _Loader.add_implicit_resolver("tag:yaml.org,2002:null", _NULL, None)
 _Loader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile(r"<<\Z"), None)
-for _pattern in (_INTEGER, _REAL, _TRUE, _FALSE):
+for _pattern in (INTEGER, REAL, TRUE, FALSE):
     _Loader.add_implicit_resolver("!scalar", _pattern, None)
 _Loader.add_constructor("!scalar", lambda _, node: scalar(node.value))
 
@@ -146,9 +101,9 @@ class _Dumper(yaml.SafeDumper):
     """Quotes every string that `_Loader` would take for something else."""
 
 
-_Dumper.add_implicit_resolver("!scalar", _REAL, None)
-_Dumper.add_implicit_resolver("!scalar", _TRUE, None)
-_Dumper.add_implicit_resolver("!scalar", _FALSE, None)
+_Dumper.add_implicit_resolver("!scalar", REAL, None)
+_Dumper.add_implicit_resolver("!scalar", TRUE, None)
+_Dumper.add_implicit_resolver("!scalar", FALSE, None)
 
 
 def to_yaml(values: dict[str, Any]) -> str:

@@ -20,9 +20,9 @@ from outpace.driver.loop import health
 from outpace.driver.loop.budgets import budgets, report_period
 from outpace.driver.loop.progress import Reporter
 from outpace.driver.model.model import Model
-from outpace.driver.pace.communication import Recorder, is_alone
-from outpace.driver.pace.diagnostics import Diagnostics
-from outpace.driver.pace.timing import TimingCollector
+from outpace.driver.pace.formats.communication import Recorder, is_alone
+from outpace.driver.pace.formats.diagnostics import Diagnostics
+from outpace.driver.pace.formats.timing import TimingCollector
 from outpace.driver.start.initial_state import OwnCase
 from outpace.driver.start.requirements import idle_parts
 

@@ -13,7 +13,7 @@ from outpace.driver.errors import InputError, on_every_rank
 from outpace.driver.model.datasets import Datasets
 from outpace.driver.model.forcing import Forcing
 from outpace.driver.model.time_step import TimeStep
-from outpace.driver.pace.communication import communicator
+from outpace.driver.pace.formats.communication import communicator
 from outpace.driver.start import grid_and_time, requirements
 from outpace.driver.start.initial_state import OwnCase, set_initial_state, starting_from
 from outpace.dsl import Array, BuildError, Space, StencilError, find_compiler

@@ -9,7 +9,7 @@ from outpace.driver.errors import InputError
 from outpace.driver.io.restart import layout
 from outpace.driver.io.restart.fortran_source import FortranSource
 from outpace.driver.io.restart.source import Source
-from outpace.driver.pace.restart_source import PaceSource
+from outpace.driver.pace.formats.restart_source import PaceSource
 from outpace.fv3core.grid import VerticalGrid, built_in_levels, read_levels
 from outpace.util.mesh.decomposition import Decomposition
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from outpace.driver.config.calendars import CALENDARS, Calendar, ModelTime
-from outpace.driver.config.yaml_files import read_text
+from outpace.driver.config.text_files import read_text
 from outpace.driver.errors import InputError
 from outpace.driver.io.netcdf import open_whole
 from outpace.driver.io.restart import layout

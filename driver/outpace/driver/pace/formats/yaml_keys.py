@@ -5,11 +5,11 @@ from typing import Any
 from outpace.driver.config.fortran_options import CORE_FIXED, CORE_HARMLESS, DYNAMICS_NAMES
 from outpace.driver.config.grid import GRID, GridDetails
 from outpace.driver.config.initialization import CASE_OPTIONS, START
+from outpace.driver.config.scalars import scalar
 from outpace.driver.config.schema import Config
 from outpace.driver.config.unchecked import Draft, spelled
-from outpace.driver.config.yaml_files import scalar
 from outpace.driver.errors import suggestion
-from outpace.driver.pace.namelist_override import replace_blocks
+from outpace.driver.pace.formats.namelist_override import replace_blocks
 from outpace.physics.microphysics.options import MicrophysicsOptions
 
 DYNAMICS, PHYSICS = "dycore_config", "physics_config"

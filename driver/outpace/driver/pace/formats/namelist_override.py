@@ -5,8 +5,8 @@ from pathlib import Path
 
 from outpace.driver.config.fortran_options import DYNAMICS_NAMES, GROUPS
 from outpace.driver.config.namelist import parse_namelist
+from outpace.driver.config.text_files import read_text
 from outpace.driver.config.unchecked import Draft, spelled
-from outpace.driver.config.yaml_files import read_text
 from outpace.driver.errors import InputError
 
 _KEY = "namelist_override"

@@ -10,7 +10,7 @@ import zarr
 from outpace.driver.errors import InputError, on_every_rank, writing
 from outpace.driver.model.tiles import pieces, written_tiles
 from outpace.driver.model.variables import PaceVariable
-from outpace.driver.pace.store import Contents, Store, Values
+from outpace.driver.pace.formats.store import Contents, Store, Values
 
 _TIME_CHUNK = 1024
 

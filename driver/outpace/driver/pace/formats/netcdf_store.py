@@ -14,7 +14,7 @@ from outpace.driver.io.netcdf import open_to_write, open_whole
 from outpace.driver.model.model import Model
 from outpace.driver.model.tiles import pieces, written_tiles
 from outpace.driver.model.variables import PaceVariable
-from outpace.driver.pace.store import Contents, Store, Values
+from outpace.driver.pace.formats.store import Contents, Store, Values
 
 _STATE_FILE = re.compile(r"state_(\d{4,})_tile\d\.nc")
 

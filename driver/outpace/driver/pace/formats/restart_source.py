@@ -10,7 +10,8 @@ import numpy as np
 from outpace.driver.config.calendars import Calendar, ModelTime
 from outpace.driver.config.grid import GridDetails
 from outpace.driver.config.schema import Config
-from outpace.driver.config.yaml_files import parse_yaml, read_text
+from outpace.driver.config.text_files import read_text
+from outpace.driver.config.yaml_files import parse_yaml
 from outpace.driver.errors import InputError
 from outpace.driver.io.netcdf import open_whole
 from outpace.driver.io.restart import layout

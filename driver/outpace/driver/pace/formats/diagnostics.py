@@ -11,8 +11,8 @@ from outpace.driver.model.model import Model
 from outpace.driver.model.sampling import Sample
 from outpace.driver.model.tiles import whole_surface
 from outpace.driver.model.variables import SURFACE, PaceVariable, pace_variables
-from outpace.driver.pace.netcdf_store import NetCDFStore
-from outpace.driver.pace.store import PLANE_CONSTANTS, SPHERE_CONSTANTS, Store
+from outpace.driver.pace.formats.netcdf_store import NetCDFStore
+from outpace.driver.pace.formats.store import PLANE_CONSTANTS, SPHERE_CONSTANTS, Store
 from outpace.fv3core import Sampler
 from outpace.util.mesh.decomposition import Stagger
 
@@ -87,6 +87,6 @@ class Diagnostics:
 def _open_store(model: Model, path: Path, variables: dict[str, PaceVariable]) -> Store:
     if model.config.diagnostics_config.output_format == "netcdf":
         return NetCDFStore(path, model, variables)
-    from outpace.driver.pace.zarr_store import ZarrStore  # zarr is slow to import
+    from outpace.driver.pace.formats.zarr_store import ZarrStore  # zarr is slow to import
 
     return ZarrStore(path, model, variables)

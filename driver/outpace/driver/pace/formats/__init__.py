@@ -1,0 +1,1 @@
+"""Pace's configuration keys and files, translated into and out of ours."""
