@@ -36,7 +36,7 @@ class Grid(MetricTerms[Array]):
         self.space = space
         self.metrics = metrics
         self.vertical = vertical
-        self.planet = metrics.planet
+        object.__setattr__(self, "planet", metrics.planet)  # A field of the frozen base class.
 
     if not TYPE_CHECKING:  # Hidden, so that a type checker still catches a misspelt term.
 
