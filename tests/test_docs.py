@@ -17,7 +17,7 @@ import yaml
 
 from outpace.driver import config_from_dict, simulate
 from outpace.driver.cli import bundled
-from outpace.driver.config import load
+from outpace.driver.start import loading
 from tests.driver.cases import outpace
 
 ROOT = Path(__file__).parents[1]
@@ -38,7 +38,7 @@ PLACEHOLDERS = ("CONFIG", "config.yaml")
 @pytest.fixture(autouse=True)
 def tiny(tmp_path, monkeypatch, reference_root):
     """An empty folder but for the inputs, in which every run is small, short and on one backend."""
-    checked = load._checked
+    checked = loading._checked
 
     def shrunk(draft, **options):
         config = checked(draft, **options)
@@ -50,10 +50,12 @@ def tiny(tmp_path, monkeypatch, reference_root):
             for name, stream in config.output.items()
         }
         length = min(config.days + config.hours + config.minutes + config.seconds, 1.0)
-        changes |= dict.fromkeys(load.LENGTH_KEYS, 0) | {"seconds": length and 2 * config.dt_atmos}
+        changes |= dict.fromkeys(loading.LENGTH_KEYS, 0) | {
+            "seconds": length and 2 * config.dt_atmos
+        }
         return config.model_copy(update=changes | {"output": streams, "output_frequency": 1})
 
-    monkeypatch.setattr(load, "_checked", shrunk)
+    monkeypatch.setattr(loading, "_checked", shrunk)
     monkeypatch.chdir(tmp_path)
     matplotlib.use("agg")
     for name in ("examples", "benchmarks"):

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 from outpace.util import lazy
 
 if TYPE_CHECKING:
-    from outpace.driver.config import Config, config_from_dict, load_config
+    from outpace.driver.config.schema import Config
     from outpace.driver.errors import InputError, RunError
     from outpace.driver.loop.simulation import simulate
-    from outpace.driver.model.model import Model
     from outpace.driver.pace.api import Driver, DriverConfig
+    from outpace.driver.start.loading import config_from_dict, load_config
+    from outpace.driver.start.model import Model
 
 __all__ = [
     "Config",
@@ -26,10 +27,11 @@ __all__ = [
 __getattr__ = lazy.exports(
     __name__,
     {
-        **dict.fromkeys(("Config", "config_from_dict", "load_config"), "config"),
+        "Config": "config.schema",
+        **dict.fromkeys(("config_from_dict", "load_config"), "start.loading"),
         **dict.fromkeys(("Driver", "DriverConfig"), "pace.api"),
         **dict.fromkeys(("InputError", "RunError"), "errors"),
-        "Model": "model.model",
+        "Model": "start.model",
         "simulate": "loop.simulation",
     },
 )

@@ -76,7 +76,7 @@ def run(
     comm = _world()
     rank = 0 if comm is None else comm.Get_rank()
     with _reporting(comm, log_level if rank in (0, log_rank) else LogLevel.critical):
-        from outpace.driver.config import load_config
+        from outpace.driver.start.loading import load_config
         from outpace.driver.start.requirements import require_initial_state, require_memory_of_job
 
         with on_every_rank(comm):
@@ -122,9 +122,9 @@ def check(
 ) -> None:
     """Check a configuration and its files, and print it with every default and its memory."""
     with _reporting():
-        from outpace.driver.config import load_config
         from outpace.driver.config.yaml_files import to_yaml
         from outpace.driver.start import grid_and_time, requirements
+        from outpace.driver.start.loading import load_config
 
         loaded = load_config(config, overrides or ())
         requirements.require_initial_state(loaded)

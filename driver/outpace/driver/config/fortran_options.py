@@ -1,6 +1,6 @@
 """What becomes of the namelist entries that are no option of the core or the microphysics.
 
-Each is moved to a key of `Config`, read by `solo_run.py`, accepted because it cannot change the
+Each is moved to a key of `Config`, read by `start.solo_run`, accepted because it cannot change the
 answer, or accepted only at the one value that is implemented.
 """
 

@@ -1,7 +1,7 @@
 """A configuration on its way from a file to `Config`, and the faults found in it so far."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,6 +23,8 @@ class Draft:
         origins: the file and the user's own name for a key, where they are not `source` and the
             key itself. An entry also covers the keys below it.
         faulty: the keys that `problems` is about.
+        instead: what to do in place of a key or a choice that is refused.
+        extra_keys: those that a file may have in a block, besides the keys of `Config`.
     """
 
     source: str
@@ -30,6 +32,8 @@ class Draft:
     origins: dict[Key, str] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     faulty: set[Key] = field(default_factory=set)
+    instead: Mapping[str, str] = field(default_factory=dict)
+    extra_keys: Callable[[Key], list[str]] = lambda block: []
 
     def place(self, key: Key) -> str:
         """How a message refers to `key`."""

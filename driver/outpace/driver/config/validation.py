@@ -14,7 +14,6 @@ from outpace.driver.config.scalars import scalar
 from outpace.driver.config.schema import Config, Stream
 from outpace.driver.config.unchecked import Draft, Key, advice, spelled
 from outpace.driver.errors import suggestion
-from outpace.driver.pace.formats.yaml_keys import INSTEAD, extra_keys
 from outpace.fv3core.initial import CASES
 from outpace.fv3core.options import UNIMPLEMENTED
 
@@ -42,7 +41,7 @@ _STREAM_SYNONYMS = {
 
 def validate(draft: Draft) -> Config | None:
     """Check each value. Faulty ones are recorded and left out, so the result may be partial."""
-    draft.take_fixed(("dycore_config",), UNIMPLEMENTED, INSTEAD)
+    draft.take_fixed(("dycore_config",), UNIMPLEMENTED, draft.instead)
     for name in ("dt_atmos", "days", "hours", "minutes", "seconds"):
         if name in draft.values:
             draft.values[name] = scalar(draft.values[name])
@@ -78,7 +77,7 @@ def _validate_case(draft: Draft) -> None:
         if owners and is_replaced and not draft.is_overridden((*START, name)):
             continue  # left over from the case that the file was written for
         hint = f"; it is an option of {owners[0]}, not of {kind}" if owners else ""
-        hint = hint or suggestion(name, known) or _hint((*START, name))
+        hint = hint or suggestion(name, known) or _hint(draft, (*START, name))
         draft.refuse((*START, name), f"unknown key{hint}")
     if case is None:
         return
@@ -104,7 +103,7 @@ def _record(draft: Draft, error: ErrorDetails) -> bool:
     key = tuple(map(str, error["loc"]))
     message = error["msg"].removeprefix("Value error, ")
     if error["type"] == "extra_forbidden":
-        message = f"unknown key{_hint(key)}"
+        message = f"unknown key{_hint(draft, key)}"
     elif error["type"] == "missing":
         message = "must be set" if not key[-1].isdigit() else "is missing"
     elif error["type"] == "value_error":
@@ -116,7 +115,7 @@ def _record(draft: Draft, error: ErrorDetails) -> bool:
     elif error["type"] == "literal_error":
         choices = error["ctx"]["expected"]
         message = f"{spelled(error['input'])} is not implemented; choose {choices}"
-        message += advice(error["input"], INSTEAD)
+        message += advice(error["input"], draft.instead)
     elif error["type"] == "model_type":
         message = f"expected a block of keys, not {spelled(error['input'])}"
     else:
@@ -136,7 +135,7 @@ def _remove(values: dict[str, Any], key: Key) -> bool:
     return True
 
 
-def _hint(key: Key) -> str:
+def _hint(draft: Draft, key: Key) -> str:
     *block, name = key
     if name in _INSTEAD:
         return f"; set {_INSTEAD[name]}"
@@ -147,7 +146,7 @@ def _hint(key: Key) -> str:
     if homes and name not in ("type", "config", "name", "path"):
         return f"; it belongs in {homes[0]}"
     inside = tuple(part for part in block if not part.isdigit())
-    return suggestion(name, [*dict(_blocks(Config)).get(inside, ()), *extra_keys(inside)])
+    return suggestion(name, [*dict(_blocks(Config)).get(inside, ()), *draft.extra_keys(inside)])
 
 
 def _blocks(model: type[BaseModel], key: Key = ()) -> Iterator[tuple[Key, list[str]]]:

@@ -19,11 +19,11 @@ from outpace.driver.io.restart.writing import write_restart
 from outpace.driver.loop import health
 from outpace.driver.loop.budgets import budgets, report_period
 from outpace.driver.loop.progress import Reporter
-from outpace.driver.model.model import Model
 from outpace.driver.pace.formats.communication import Recorder, is_alone
 from outpace.driver.pace.formats.diagnostics import Diagnostics
 from outpace.driver.pace.formats.timing import TimingCollector
 from outpace.driver.start.initial_state import OwnCase
+from outpace.driver.start.model import Model
 from outpace.driver.start.requirements import idle_parts
 
 logger = logging.getLogger(__name__)

@@ -1,6 +1,5 @@
 """The model: a state, and the time step that advances it."""
 
-import logging
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,37 +8,24 @@ import numpy as np
 
 from outpace.driver.config.calendars import ModelTime
 from outpace.driver.config.schema import Config
-from outpace.driver.errors import InputError, on_every_rank
+from outpace.driver.errors import InputError
 from outpace.driver.model.datasets import Datasets
 from outpace.driver.model.forcing import Forcing
 from outpace.driver.model.time_step import TimeStep
-from outpace.driver.pace.formats.communication import communicator
-from outpace.driver.start import grid_and_time, requirements
-from outpace.driver.start.initial_state import OwnCase, set_initial_state, starting_from
-from outpace.dsl import Array, BuildError, Space, StencilError, find_compiler
-from outpace.dsl.backends.choice import canonical, require
+from outpace.dsl import Array, StencilError
 from outpace.dsl.runtime.program import Cost
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.state import State
-from outpace.util.parallel.job import cores_per_rank
 
 if TYPE_CHECKING:
     import xarray
 
 #: Called with the model after each step. It may return tendencies, by variable.
-Callback = Callable[["Model"], Mapping[Any, Any] | None]
-
-logger = logging.getLogger(__name__)
+Callback = Callable[[Any], Mapping[Any, Any] | None]
 
 
-class Model:
-    """The FV3 core with its physics, at the start of the run that `config` describes.
-
-    Building one reads and checks the initial state, and compiles nothing.
-
-    Args:
-        comm: an MPI communicator, over whose processes the patches are spread.
-        initial_state: your own case: a function from the `Grid` to an `Atmosphere`.
+class BareModel:
+    """The FV3 core with its physics, on a grid. It knows no files, and its state starts as zeros.
 
     Attributes:
         state: this process's patches. Its prognostic fields may be changed between steps; the
@@ -49,21 +35,11 @@ class Model:
     """
 
     def __init__(
-        self, config: Config, comm: Any = None, *, initial_state: OwnCase | None = None
+        self, config: Config, grid: Grid, start_time: ModelTime, *, is_rotating: bool
     ) -> None:
-        self.config = config = starting_from(config, initial_state)
-        comm = communicator(config, comm)
-        requirements.require_memory_of_job(config, comm)
-        self.space = _make_space(config, comm)
+        self.config, self.grid, self.space = config, grid, grid.space
+        self.start_time, self.is_rotating = start_time, is_rotating
         self.step_number = config.first_step
-        with on_every_rank(comm):
-            source = grid_and_time.restart_source(config)
-            self.start_time = grid_and_time.start_time(config, source)
-            levels = grid_and_time.vertical_grid(config, source)
-            self.is_rotating = grid_and_time.rotates(config, source)
-        patches = self.space.decomposition
-        metrics = grid_and_time.horizontal_grid(config, patches, rotating=self.is_rotating)
-        self.grid = Grid(self.space, metrics, levels)
         self.state = State.zeros(
             self.space, config.tracer_names, ideal_case=config.dycore_config.is_ideal_case
         )
@@ -79,8 +55,6 @@ class Model:
         self._is_compiled = False
         self._callbacks: list[Callback] = []
         self._datasets = Datasets(self)
-        with on_every_rank(comm):
-            set_initial_state(config, source or initial_state, self.grid, self.state, self.fields)
 
     @property
     def time(self) -> ModelTime:
@@ -166,39 +140,4 @@ class Model:
                 self._force(tendencies)
 
 
-def _make_space(config: Config, comm: Any) -> Space:
-    layout = requirements.patch_layout(config, comm.Get_size() if comm else 1)
-    try:
-        decomposition = grid_and_time.decomposition(config, layout, comm)
-    except ValueError as error:
-        raise InputError(f"layout: {error}").on_all_ranks() from None
-    backend = config.backend
-    if backend == "auto" and decomposition.maximum(np.array([find_compiler() is None]))[0]:
-        logger.warning(
-            "no C++ compiler was found, so this run uses the numpy backend, which is many times "
-            "slower; install g++ or clang++, or name a compiler in CXX"
-        )
-        backend = "numpy"
-    with on_every_rank(comm):
-        try:
-            require(canonical(backend), to_run=config.run_mode != "Build")
-        except BuildError as error:
-            raise InputError(str(error)) from None
-    cores = cores_per_rank(comm)
-    if config.threads is not None and config.threads > cores:
-        logger.warning(
-            "threads is %d, but this process has %d of the cores, so its threads will wait for "
-            "each other; leave threads out to use just those",
-            *(config.threads, cores),
-        )
-    return Space(
-        decomposition,
-        config.nz,
-        backend=backend,
-        precision=config.precision,
-        threads=config.threads,
-        cores=cores,
-        poison=config.poison,
-        orchestrate=config.orchestrate,
-        run_mode=config.run_mode,
-    )
+Model = BareModel

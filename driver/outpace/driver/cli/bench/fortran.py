@@ -11,9 +11,9 @@ import f90nml
 
 from outpace.driver.config.namelist import is_namelist
 from outpace.driver.config.schema import LENGTH_KEYS
-from outpace.driver.config.solo_run import FIELD_TABLE, INPUT
 from outpace.driver.config.text_files import read_text
 from outpace.driver.errors import InputError, RunError
+from outpace.driver.start.solo_run import FIELD_TABLE, INPUT
 
 _CLOCK = re.compile(r"^\s*(ATMOS_DYNAMICS|FV_PHYS)\s+\S+\s+\S+\s+([\d.]+)", re.M)
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from outpace.driver.loop import health
-from outpace.driver.model.model import Model
+from outpace.driver.start.model import Model
 from outpace.dsl import CELLS, Space
 from outpace.util.mesh.decomposition import Decomposition
 

@@ -10,10 +10,10 @@ from rich.table import Column, Table
 
 from outpace.driver.cli.bench import measure
 from outpace.driver.cli.bench.fortran import FortranModel
-from outpace.driver.config import config_from_dict, load_config
 from outpace.driver.errors import InputError, on_every_rank
 from outpace.driver.loop.progress import Reporter
-from outpace.driver.model.model import Model
+from outpace.driver.start.loading import config_from_dict, load_config
+from outpace.driver.start.model import Model
 
 DEFAULT_CASE = {
     "nx_tile": 48,

@@ -4,10 +4,9 @@ import copy
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-from outpace.driver.config import namelist, solo_run
-from outpace.driver.config.consistency import complete
+from outpace.driver.config import namelist
 from outpace.driver.config.defaults import fill_defaults
 from outpace.driver.config.fortran_options import GROUPS
 from outpace.driver.config.initialization import START
@@ -19,6 +18,11 @@ from outpace.driver.config.yaml_files import parse_yaml
 from outpace.driver.errors import InputError
 from outpace.driver.io.restart import layout
 from outpace.driver.pace.formats import yaml_keys
+from outpace.driver.start import solo_run
+from outpace.driver.start.checks import complete
+
+#: A configuration, the values that a YAML file would hold, or the path of a file.
+ConfigLike: TypeAlias = Config | Mapping[str, Any] | str | os.PathLike[str]
 
 
 class _Override(NamedTuple):
@@ -63,6 +67,17 @@ def config_from_dict(values: Mapping[str, Any], overrides: Iterable[str] = ()) -
     return _from_yaml(draft, _parse_overrides(overrides, draft.problems))
 
 
+def as_config(given: ConfigLike) -> Config:
+    """The configuration that `given` is, holds or names."""
+    if isinstance(given, Config):
+        return given
+    if isinstance(given, Mapping):
+        return config_from_dict(given)
+    if isinstance(given, str | os.PathLike):
+        return load_config(given)
+    raise InputError(f"expected a Config, a dict or a path, not a {type(given).__name__}")
+
+
 def _from_yaml(draft: Draft, changes: list[_Override]) -> Config:
     _drop_length_if_overridden(draft.values, changes)
     _expand_type(draft)
@@ -99,6 +114,7 @@ def _from_namelist(entries: Draft, changes: list[_Override]) -> Config:
 
 
 def _checked(draft: Draft, *, whole_steps: bool) -> Config:
+    draft.instead, draft.extra_keys = yaml_keys.INSTEAD, yaml_keys.extra_keys
     config = validate(draft)
     if config is not None:
         config = complete(config, draft, whole_steps=whole_steps)

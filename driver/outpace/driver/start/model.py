@@ -1,0 +1,89 @@
+"""The model at the start of a run: its grid, its time and its state, as configured."""
+
+import logging
+from typing import Any
+
+import numpy as np
+
+from outpace.driver.config.schema import Config
+from outpace.driver.errors import InputError, on_every_rank
+from outpace.driver.model.model import BareModel
+from outpace.driver.pace.formats.communication import communicator
+from outpace.driver.start import grid_and_time, requirements
+from outpace.driver.start.initial_state import OwnCase, set_initial_state, starting_from
+from outpace.driver.start.loading import ConfigLike, as_config
+from outpace.dsl import BuildError, Space, find_compiler
+from outpace.dsl.backends.choice import canonical, require
+from outpace.fv3core.grid import Grid
+from outpace.util.parallel.job import cores_per_rank
+
+logger = logging.getLogger(__name__)
+
+
+class Model(BareModel):
+    """The FV3 core with its physics, at the start of the run that `config` describes.
+
+    Building one reads and checks the initial state, and compiles nothing.
+
+    Args:
+        config: a `Config`, what a YAML file would hold, or the path of a configuration.
+        comm: an MPI communicator, over whose processes the patches are spread.
+        initial_state: your own case: a function from the `Grid` to an `Atmosphere`.
+    """
+
+    def __init__(
+        self, config: ConfigLike, comm: Any = None, *, initial_state: OwnCase | None = None
+    ) -> None:
+        with on_every_rank(comm):
+            config = as_config(config)
+        config = starting_from(config, initial_state)
+        comm = communicator(config, comm)
+        requirements.require_memory_of_job(config, comm)
+        space = _make_space(config, comm)
+        with on_every_rank(comm):
+            source = grid_and_time.restart_source(config)
+            start_time = grid_and_time.start_time(config, source)
+            levels = grid_and_time.vertical_grid(config, source)
+            is_rotating = grid_and_time.rotates(config, source)
+        metrics = grid_and_time.horizontal_grid(config, space.decomposition, rotating=is_rotating)
+        super().__init__(config, Grid(space, metrics, levels), start_time, is_rotating=is_rotating)
+        with on_every_rank(comm):
+            set_initial_state(config, source or initial_state, self.grid, self.state, self.fields)
+
+
+def _make_space(config: Config, comm: Any) -> Space:
+    layout = requirements.patch_layout(config, comm.Get_size() if comm else 1)
+    try:
+        decomposition = grid_and_time.decomposition(config, layout, comm)
+    except ValueError as error:
+        raise InputError(f"layout: {error}").on_all_ranks() from None
+    backend = config.backend
+    if backend == "auto" and decomposition.maximum(np.array([find_compiler() is None]))[0]:
+        logger.warning(
+            "no C++ compiler was found, so this run uses the numpy backend, which is many times "
+            "slower; install g++ or clang++, or name a compiler in CXX"
+        )
+        backend = "numpy"
+    with on_every_rank(comm):
+        try:
+            require(canonical(backend), to_run=config.run_mode != "Build")
+        except BuildError as error:
+            raise InputError(str(error)) from None
+    cores = cores_per_rank(comm)
+    if config.threads is not None and config.threads > cores:
+        logger.warning(
+            "threads is %d, but this process has %d of the cores, so its threads will wait for "
+            "each other; leave threads out to use just those",
+            *(config.threads, cores),
+        )
+    return Space(
+        decomposition,
+        config.nz,
+        backend=backend,
+        precision=config.precision,
+        threads=config.threads,
+        cores=cores,
+        poison=config.poison,
+        orchestrate=config.orchestrate,
+        run_mode=config.run_mode,
+    )
