@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from outpace.util import Decomposition, LocalComm, NullComm
 from outpace.util.mesh.topology import PERIODIC_PLANE
-from outpace.util.parallel.job import choose_layout, share_of_cores
+from outpace.util.mpi import choose_layout, share_of_cores
 
 
 @pytest.mark.parametrize("ranks", range(1, 37))

@@ -19,7 +19,7 @@ from outpace.driver.io.restart.writing import write_restart
 from outpace.driver.loop import health
 from outpace.driver.loop.budgets import budgets, report_period
 from outpace.driver.loop.progress import Reporter
-from outpace.driver.pace.formats.communication import Recorder, is_alone
+from outpace.driver.pace.formats.communication import is_alone, save_record
 from outpace.driver.pace.formats.diagnostics import Diagnostics
 from outpace.driver.pace.formats.timing import TimingCollector
 from outpace.driver.start.initial_state import OwnCase
@@ -113,8 +113,7 @@ class Simulation:
                     self._write_restart(restarts.path)
         if self._timing is not None:
             self._timing.write()
-        if isinstance(self._comm, Recorder):
-            self._comm.save()
+        save_record(self._config, self._comm)
         has_ended = model.step_number >= self._last_step
         if self._was_terminated and not has_ended and not self._is_alone:
             logger.warning(

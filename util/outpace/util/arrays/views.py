@@ -1,11 +1,21 @@
 """Indexing of a Quantity relative to its compute domain."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from outpace.util.arrays import dimensions
 
-if TYPE_CHECKING:
-    from outpace.util.arrays.quantity import Quantity
+
+class Storage(Protocol):
+    """What a view needs of a `Quantity`."""
+
+    @property
+    def data(self) -> Any: ...
+    @property
+    def dims(self) -> tuple[str, ...]: ...
+    @property
+    def origin(self) -> tuple[int, ...]: ...
+    @property
+    def extent(self) -> tuple[int, ...]: ...
 
 
 class _View:
@@ -14,7 +24,7 @@ class _View:
     Open slice ends and omitted dimensions stop at the compute domain. A list is read as a tuple.
     """
 
-    def __init__(self, quantity: "Quantity") -> None:
+    def __init__(self, quantity: Storage) -> None:
         self._quantity = quantity
 
     def __getitem__(self, index: Any) -> Any:
@@ -71,7 +81,7 @@ class _View:
 class CornerView(_View):
     """Index 0 is the first point on the high side of the corner, along both x and y."""
 
-    def __init__(self, quantity: "Quantity", high_dims: tuple[str, ...]) -> None:
+    def __init__(self, quantity: Storage, high_dims: tuple[str, ...]) -> None:
         super().__init__(quantity)
         self._high_dims = high_dims
 

@@ -12,6 +12,7 @@ from outpace.util.arrays.dimensions import N_HALO_DEFAULT
 from outpace.util.mesh.topology import CUBE, Tiling, Topology
 from outpace.util.parallel import collectives
 
+_PIECE_TAG = 2
 MIN_PATCH_SIZE = 4
 _RING = 2 * N_HALO_DEFAULT
 
@@ -163,7 +164,28 @@ class Decomposition:
         `data` has one entry for each of this process's patches, of the same shape everywhere.
         Every process must run the iterator to its end, though some get nothing from it.
         """
-        return collectives.tile_pieces(self, data)
+        comm = self.comm
+        if comm is None:
+            yield from zip(self.patches, data, strict=True)
+            return
+        per_tile = self.layout[0] * self.layout[1]
+        held = {patch.index: piece for patch, piece in zip(self.patches, data, strict=True)}
+        firsts = {index: index - index % per_tile for index in held}
+        sends = [
+            comm.Isend(np.ascontiguousarray(held[index]), int(self.owner(first)), _PIECE_TAG)
+            for index, first in firsts.items()
+            if first not in held
+        ]
+        for first in sorted(held.keys() & firsts.values()):
+            for index in range(first, first + per_tile):
+                if index in held:
+                    piece = held[index]
+                else:
+                    piece = np.empty(data.shape[1:], data.dtype)
+                    comm.Recv(piece, int(self.owner(index)), _PIECE_TAG)
+                yield self.patch(index), piece
+        for send in sends:
+            send.wait()
 
 
 def choose_layout(

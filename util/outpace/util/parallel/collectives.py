@@ -1,15 +1,9 @@
 """Operations in which every process takes part. `comm` is None on a single process."""
 
-from collections.abc import Iterator
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from outpace.util.mesh.decomposition import Decomposition, Patch
-
-PIECE_TAG = 2
 
 # A float64 is a 53-bit integer times a power of two, of which the smallest is 2 ** -1126.
 _MANTISSA_BITS = 53
@@ -48,31 +42,3 @@ def _fixed_point_sum(values: np.ndarray) -> int:
             sums = np.bincount(exponent - _LOWEST_EXPONENT, weights=half)
             total += sum(int(sums[power]) << (int(power) + shift) for power in np.flatnonzero(sums))
     return total
-
-
-def tile_pieces(
-    decomposition: "Decomposition", data: np.ndarray
-) -> Iterator[tuple["Patch", np.ndarray]]:
-    """See `Decomposition.tile_pieces`."""
-    comm = decomposition.comm
-    if comm is None:
-        yield from zip(decomposition.patches, data, strict=True)
-        return
-    per_tile = decomposition.layout[0] * decomposition.layout[1]
-    held = {patch.index: piece for patch, piece in zip(decomposition.patches, data, strict=True)}
-    firsts = {index: index - index % per_tile for index in held}
-    sends = [
-        comm.Isend(np.ascontiguousarray(held[index]), int(decomposition.owner(first)), PIECE_TAG)
-        for index, first in firsts.items()
-        if first not in held
-    ]
-    for first in sorted(held.keys() & firsts.values()):
-        for index in range(first, first + per_tile):
-            if index in held:
-                piece = held[index]
-            else:
-                piece = np.empty(data.shape[1:], data.dtype)
-                comm.Recv(piece, int(decomposition.owner(index)), PIECE_TAG)
-            yield decomposition.patch(index), piece
-    for send in sends:
-        send.wait()

@@ -16,18 +16,8 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, NoReturn
 
-from outpace.util.mesh.decomposition import choose_layout
 from outpace.util.parallel.comms.mpi_comm import MPIComm
 from outpace.util.parallel.comms.null import NullComm
-
-__all__ = [
-    "LauncherError",
-    "abort",
-    "abort_on_failure",
-    "choose_layout",
-    "cores_per_rank",
-    "world",
-]
 
 # Set by Open MPI; by MPICH, Intel MPI and Cray; by MVAPICH; by Slurm's srun. The first one counts.
 SIZE_VARIABLES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
