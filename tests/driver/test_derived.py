@@ -34,7 +34,7 @@ def test_every_variable_has_finite_values_and_its_dimensions(model):
     known = catalog(model.config)
     everything = model.to_dataset(*known)
     for name, variable in known.items():
-        assert everything[name].ndim == len(variable.dims) + 1
+        assert everything[name].ndim == len(variable.on) + 1
         assert np.isfinite(everything[name]).all(), name
     xr.testing.assert_equal(everything.qvapor, everything.sphum)
     assert (everything.pressure.values < everything.pe.values[:, 1:]).all()

@@ -19,7 +19,7 @@ from outpace.util.arrays.variable import (
 if TYPE_CHECKING:
     from outpace.dsl import Array, Pair, Space
 
-#: The variables that hydrostatic dynamics derives from `pt` and `delp`.
+#: The variables that hydrostatic dynamics derives from those that they follow.
 NON_HYDROSTATIC = ("w", "delz")
 
 #: An array spells its units as Pace's do. These go by the variable's units, or by its name.
@@ -70,7 +70,13 @@ class State:
     vertical_wind: Annotated[
         "Array",
         Variable(
-            "w", "m s-1", "vertical wind", "upward_air_velocity", in_restart=True, restart_name="W"
+            "w",
+            "m s-1",
+            "vertical wind",
+            "upward_air_velocity",
+            in_restart=True,
+            restart_name="W",
+            follows=("pt", "delp"),
         ),
     ]
     temperature: Annotated[
@@ -107,6 +113,7 @@ class State:
             "height of a layer's bottom less that of its top",
             in_restart=True,
             restart_name="DZ",
+            follows=("pt", "delp"),
             sign=-1,
         ),
     ]

@@ -1,87 +1,17 @@
 """Checks of what a configuration asks to have written, and where."""
 
-import os
-from pathlib import Path
+from outpace.driver.config.schema import Config
+from outpace.driver.config.unchecked import Draft
+from outpace.driver.io.output import requests
+from outpace.driver.io.output.requests import check_outputs
+from outpace.driver.model.variables import pace_variables
 
-from outpace.driver.config.schema import Config, Stream
-from outpace.driver.config.unchecked import Draft, Key
-from outpace.driver.model.variables import pace_variables, stream_problems
+__all__ = ["check_outputs", "check_variables"]
 
 
 def check_variables(config: Config, draft: Draft) -> None:
     """Record every name that is no variable of this run."""
-    problems = [(("diagnostics_config", *key), why) for key, why in pace_variables(config)[1]]
-    for name, stream in config.output.items():
-        problems += [(("output", name, *key), why) for key, why in stream_problems(config, stream)]
-    for key, reason in problems:
+    for key, reason in pace_variables(config)[1]:
         if draft.is_sound("nz") or key[-1] != "level":
-            draft.problems.append(f"{draft.place(key)}: {reason}")
-
-
-def check_outputs(config: Config, draft: Draft) -> None:
-    """Record every interval, level and path that the run could not use."""
-    diagnostics = config.diagnostics_config
-    taken: dict[Path, str] = {}
-    if diagnostics.path is not None:
-        _check_folder(diagnostics.path, draft, ("diagnostics_config", "path"))
-        taken[diagnostics.path.resolve()] = "diagnostics_config"
-    elif diagnostics.names or diagnostics.derived_names or diagnostics.z_select:
-        draft.refuse(("diagnostics_config", "path"), "must be set, since there are names to write")
-    for name, stream in config.output.items():
-        key, path = ("output", name), config.stream_path(name)
-        _check_stream(config, stream, draft, key)
-        _check_folder(path if path.suffix == ".zarr" else path.parent, draft, (*key, "path"))
-        if path.suffix == ".nc" and os.path.isdir(path):
-            draft.refuse((*key, "path"), f"{path} is a folder, not a file")
-        if (other := taken.setdefault(path.resolve(), f"output.{name}")) != f"output.{name}":
-            draft.refuse((*key, "path"), f"{path} is the path of {other} too")
-    _check_interval(config, config.report_every, draft, ("report_every",))
-    _check_restarts(config, draft, taken)
-
-
-def _check_stream(config: Config, stream: Stream, draft: Draft, key: Key) -> None:
-    _check_interval(config, stream.every, draft, (*key, "every"))
-    if stream.levels and stream.pressure_levels:
-        draft.refuse((*key, "levels"), "cannot go with pressure_levels; make two streams")
-    if draft.is_sound("nz"):
-        if beyond := [level for level in stream.levels if not -config.nz <= level < config.nz]:
-            reason = f"has {beyond[0]}, but the {config.nz} layers count from 0"
-            draft.refuse((*key, "levels"), reason)
-    spacing = stream.lat_lon_spacing
-    if spacing is not None and config.is_plane:
-        draft.refuse((*key, "lat_lon_spacing"), "needs the sphere; a plane is a regular grid")
-    elif spacing is not None and not round(180.0 / spacing, 4).is_integer():
-        draft.refuse((*key, "lat_lon_spacing"), f"{spacing:g} degrees do not divide 180")
-
-
-def _check_interval(config: Config, seconds: float | None, draft: Draft, key: Key) -> None:
-    if seconds is not None and draft.is_sound("dt_atmos"):
-        if seconds < config.dt_atmos or not config.is_whole_steps(seconds):
-            draft.refuse(key, f"{seconds:g} s is not a multiple of dt_atmos, {config.dt_atmos:g} s")
-
-
-def _check_restarts(config: Config, draft: Draft, outputs: dict[Path, str]) -> None:
-    restarts, key = config.restart_config, ("restart_config", "path")
-    _check_interval(config, restarts.interval, draft, ("restart_config", "interval"))
-    folder = restarts.path.resolve()
-    if Path.cwd().is_relative_to(folder) or os.path.ismount(folder):
-        if restarts.save_restart or restarts.path != Path("RESTART"):
-            draft.refuse(key, f"{restarts.path} cannot be replaced as a whole; name a folder in it")
-    elif any(output.is_relative_to(folder) for output in outputs):
-        draft.refuse(key, f"{restarts.path} is replaced as a whole, so cannot hold the output")
-    elif restarts.save_restart or restarts.intermediate_restart or restarts.interval:
-        _check_folder(restarts.path, draft, key)
-        _check_folder(folder.parent, draft, key)
-
-
-def _check_folder(path: Path, draft: Draft, key: Key) -> None:
-    """Refuse a folder that could not be made or written."""
-    try:
-        existing = next(p for p in (path, *path.absolute().parents) if p.exists())
-    except OSError as error:
-        draft.refuse(key, f"{path}: {error.strerror}")
-        return
-    if not existing.is_dir():
-        draft.refuse(key, f"{existing} is a file, not a folder")
-    elif not os.access(existing, os.W_OK | os.X_OK):
-        draft.refuse(key, f"no permission to write in {existing}")
+            draft.problems.append(f"{draft.place(('diagnostics_config', *key))}: {reason}")
+    requests.check_variables(config, draft)

@@ -6,17 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from outpace.driver.model.coordinates import metric
-from outpace.driver.model.model import Model
+from outpace.driver.model.view import ModelView
 from outpace.util.planet.constants import (
     C_ICE,
     C_LIQUID,
-    CP_DRY,
-    CV_DRY,
     CV_VAPOR,
-    GRAVITY,
     LATENT_FUSION,
     LATENT_VAPORIZATION,
-    R_DRY,
     R_VAPOR,
     T_FREEZE,
 )
@@ -50,7 +46,7 @@ class Budgets(NamedTuple):
         )
 
 
-def budgets(model: Model) -> Budgets:
+def budgets(model: ModelView) -> Budgets:
     """The figures of the present state. Every process must call this."""
     decomposition, area = model.space.decomposition, metric(model, "area")
     patches = [_columns(model, position) for position in range(len(area))]
@@ -58,21 +54,28 @@ def budgets(model: Model) -> Budgets:
     whole = decomposition.sum(area)
     weight, water, energy = (decomposition.sum(column * area) / whole for column in columns[:3])
 
-    options, (speed, rise, warmest) = model.core.options, columns[3:]
+    planet, (speed, rise, warmest) = model.grid.planet, columns[3:]
+    options = model.config.with_acoustic_steps().dycore_config
     step = model.config.dt_atmos / (options.k_split * options.n_split)
-    sound = np.sqrt(CP_DRY / CV_DRY * R_DRY * warmest.clip(min=0.0))
+    sound = np.sqrt(planet.gas_constant / (1.0 - planet.kappa) * warmest.clip(min=0.0))
     details = model.config.grid_config.config
     crossings = step / (min(details.dx_const, details.dy_const) if details.is_plane else area**0.5)
     peaks = [float(np.max(v)) for v in (speed, rise, speed * crossings, sound * crossings)]
     if decomposition.comm is not None:
         peaks = np.max(decomposition.comm.allgather(peaks), axis=0).tolist()
     dry = model.grid.vertical.ptop + weight - water
-    return Budgets(dry, water / GRAVITY, energy / GRAVITY, *peaks)
+    return Budgets(dry, water / planet.gravity, energy / planet.gravity, *peaks)
 
 
-def _columns(model: Model, position: int) -> np.ndarray:
+def _columns(model: ModelView, position: int) -> np.ndarray:
     """On one patch: the sums, over pressure, of 1, water and energy; and three maxima."""
-    fields = {name: array.view[:][position] for name, array in model.fields.items()}
+    gravity, dry_capacity = (
+        model.grid.planet.gravity,
+        model.grid.planet.heat_capacity_at_constant_volume,
+    )
+    species = WATER_SPECIES[: model.config.dycore_config.nwat]
+    names = ("delp", "delz", "pt", "phis", "ua", "va", "w", *species)
+    fields = {name: model.fields[name].view[:][position] for name in names}
     thickness, temperature = (fields[name].astype(np.float64) for name in ("delp", "pt"))
     speed_squared = fields["ua"] ** 2 + fields["va"] ** 2
     depth = -fields["delz"].astype(np.float64)
@@ -81,19 +84,18 @@ def _columns(model: Model, position: int) -> np.ndarray:
         return np.einsum("xyz,xyz->xy", values, weights)
 
     weight, heat = thickness.sum(-1), thickness * temperature
-    energy = CV_DRY * heat.sum(-1) + weight * fields["phis"]
+    energy = dry_capacity * heat.sum(-1) + weight * fields["phis"]
     if model.config.dycore_config.hydrostatic:  # whose w has no inertia
         height = _hydrostatic_height(depth, thickness, model.grid.vertical.ptop)
-        energy += column(GRAVITY * height + 0.5 * speed_squared)
+        energy += column(gravity * height + 0.5 * speed_squared)
     else:
         height = _top_height(depth) - 0.5 * depth
-        energy += column(GRAVITY * height + 0.5 * (speed_squared + fields["w"] ** 2))
+        energy += column(gravity * height + 0.5 * (speed_squared + fields["w"] ** 2))
     water = np.zeros_like(weight)
-    species = WATER_SPECIES[: model.config.dycore_config.nwat]
     for name, (capacity, latent) in zip(species, _WATER, strict=False):
         amount = column(fields[name])
         water += amount
-        energy += (capacity - CV_DRY) * column(fields[name], heat)
+        energy += (capacity - dry_capacity) * column(fields[name], heat)
         energy += (latent + (C_LIQUID - capacity) * T_FREEZE) * amount
     extremes = np.sqrt(speed_squared.max(-1)), np.abs(fields["w"]).max(-1), temperature.max(-1)
     return np.stack([weight, water, energy, *extremes])
@@ -111,7 +113,7 @@ def _hydrostatic_height(depth: np.ndarray, thickness: np.ndarray, top: float) ->
     return _top_height(depth) + scale_height - depth * below / thickness
 
 
-def report_period(model: Model) -> int:
+def report_period(model: ModelView) -> int:
     """The steps between two reports."""
     config = model.config
     if config.report_every is not None:

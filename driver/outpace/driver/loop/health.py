@@ -6,8 +6,8 @@ import numpy as np
 
 from outpace.driver.errors import RunError, on_every_rank
 from outpace.driver.model.coordinates import metric
-from outpace.driver.model.model import Model
 from outpace.driver.model.tiles import locate_first
+from outpace.driver.model.view import ModelView
 from outpace.fv3core import Sampler
 
 #: What `check_bounds` holds plausible, by FV3's names.
@@ -16,7 +16,7 @@ BOUNDS = {"ua": (-200.0, 200.0), "va": (-200.0, 200.0), "pt": (100.0, 380.0), "d
 _ADVICE = "a shorter dt_atmos or a larger n_split may keep it stable"
 
 
-def looks_finite(model: Model) -> bool:
+def looks_finite(model: ModelView) -> bool:
     """A quick test of this process's patches, to make after every step.
 
     Within a step, a fault in any field that acts on the flow reaches temperature or the winds.
@@ -27,13 +27,13 @@ def looks_finite(model: Model) -> bool:
         return all(np.isfinite(field.view[:].sum()) for field in watched)
 
 
-def check_finite(model: Model) -> None:
+def check_finite(model: ModelView) -> None:
     """Raise, on every process, if any field has a NaN or an infinity."""
     names = dict.fromkeys(("pt", "delp", *model.fields))
     _check(model, names, lambda _, values: ~np.isfinite(values), lambda _: "is not finite")
 
 
-def check_bounds(model: Model) -> None:
+def check_bounds(model: ModelView) -> None:
     """Raise, on every process, if a field is outside `BOUNDS`."""
     _check(
         model,
@@ -44,7 +44,7 @@ def check_bounds(model: Model) -> None:
 
 
 def _check(
-    model: Model,
+    model: ModelView,
     names: Iterable[str],
     is_wrong: Callable[[str, np.ndarray], np.ndarray],
     fault: Callable[[str], str],
@@ -62,7 +62,7 @@ def _check(
                 )
 
 
-def _position(model: Model, index: tuple[int, ...]) -> str:
+def _position(model: ModelView, index: tuple[int, ...]) -> str:
     """Of the cell at an index (patch, x, y, ...), or beside it if that is a last face."""
     position, i, j = index[0], min(index[1], model.space.nx - 1), min(index[2], model.space.ny - 1)
     if model.config.is_plane:

@@ -22,6 +22,7 @@ from outpace.driver.loop.progress import Reporter
 from outpace.driver.pace.formats.communication import is_alone, save_record
 from outpace.driver.pace.formats.diagnostics import Diagnostics
 from outpace.driver.pace.formats.timing import TimingCollector
+from outpace.driver.start.grid_and_time import restart_source
 from outpace.driver.start.initial_state import OwnCase
 from outpace.driver.start.model import Model
 from outpace.driver.start.requirements import idle_parts
@@ -74,7 +75,9 @@ class Simulation:
         if self._is_alone:
             logger.warning("one rank of a job, run alone, writes no output and no restart")
         else:
-            self._streams = [StreamOutput(model, name) for name in config.output]
+            with on_every_rank(self._comm):
+                restart = restart_source(config)
+            self._streams = [StreamOutput(model, name, restart) for name in config.output]
             self._outputs += self._streams
             if config.diagnostics_config.path is not None:
                 self._outputs.append(Diagnostics(model, config.diagnostics_config.path))
@@ -188,7 +191,7 @@ class Simulation:
 
 def _summary(model: Model) -> str:
     config, space = model.config, model.space
-    decomposition, options = space.decomposition, model.core.options
+    decomposition, options = space.decomposition, config.with_acoustic_steps().dycore_config
     threads = f" x {space.threads} threads" if space.backend != "numpy" else ""
     backend = f"{space.backend} orchestrated" if space.orchestrate else space.backend
     return (

@@ -1,18 +1,16 @@
 """The dimensions, coordinates and attributes that describe variables by the CF conventions."""
 
-from __future__ import annotations
-
+import dataclasses
+import json
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from outpace.driver.model.variables import Variable
+from outpace.driver.model.view import ModelView
+from outpace.util.arrays.variable import Variable
 from outpace.util.mesh.decomposition import Stagger
-from outpace.util.planet.constants import RADIUS
-
-if TYPE_CHECKING:
-    from outpace.driver.model.model import Model
+from outpace.util.planet import Planet
 
 _VERTICAL = {"z": "level", "z_interface": "interface"}
 _LON = {"standard_name": "longitude", "units": "degrees_east", "bounds": "lon_bounds"}
@@ -34,7 +32,7 @@ class Entry(NamedTuple):
 
 def dimensions(variable: Variable) -> tuple[str, ...]:
     """Those of a variable on one tile or patch: ([level,] y, x)."""
-    return tuple(_VERTICAL.get(dim, dim) for dim in reversed(variable.dims))
+    return tuple(_VERTICAL.get(dim, dim) for dim in reversed(variable.on))
 
 
 def attributes(variable: Variable) -> dict[str, Any]:
@@ -43,15 +41,15 @@ def attributes(variable: Variable) -> dict[str, Any]:
     return found | ({"standard_name": variable.standard_name} if variable.standard_name else {})
 
 
-def metric(model: Model, term: str, stagger: Stagger = Stagger.CELL) -> np.ndarray:
+def metric(model: ModelView, term: str, stagger: Stagger = Stagger.CELL) -> np.ndarray:
     """A term of the grid on this process's patches, without halos: (patch, x, y)."""
-    _, i, j = model.state.surface_pressure.origin
+    _, i, j = model.fields["ps"].origin
     values: np.ndarray = getattr(model.grid.metrics, term)
     return values[:, i : i + model.space.nx + stagger.x, j : j + model.space.ny + stagger.y]
 
 
 def horizontal_coordinates(
-    model: Model, outer: str, join: Callable[[np.ndarray], Any]
+    model: ModelView, outer: str, join: Callable[[np.ndarray], Any]
 ) -> dict[str, Entry]:
     """Those of the model's own cells. Every process must call this.
 
@@ -69,7 +67,7 @@ def horizontal_coordinates(
     return found | {"area": Entry(dims, area, _AREA)}
 
 
-def _on_plane(model: Model, outer: str) -> dict[str, Entry]:
+def _on_plane(model: ModelView, outer: str) -> dict[str, Entry]:
     patches, details = model.space.decomposition, model.config.grid_config.config
     axes = {
         "x": (details.dx_const, patches.nx_tile, patches.nx, [p.i0 for p in patches.patches]),
@@ -103,10 +101,12 @@ def _around_cells(corners: np.ndarray) -> np.ndarray:
     return np.stack([low[..., :-1], low[..., 1:], high[..., 1:], high[..., :-1]], axis=-1)
 
 
-def lat_lon_coordinates(lat_edges: np.ndarray, lon_edges: np.ndarray) -> dict[str, Entry]:
-    """Those of a regular grid with these edges, in degrees."""
+def lat_lon_coordinates(
+    lat_edges: np.ndarray, lon_edges: np.ndarray, radius: float
+) -> dict[str, Entry]:
+    """Those of a regular grid with these edges, in degrees, on a sphere of this radius in m."""
     lat, lon = (np.stack([edges[:-1], edges[1:]], axis=-1) for edges in (lat_edges, lon_edges))
-    area = RADIUS**2 * np.outer(
+    area = radius**2 * np.outer(
         np.diff(np.sin(np.radians(lat_edges))), np.diff(np.radians(lon_edges))
     )
     return {
@@ -118,21 +118,27 @@ def lat_lon_coordinates(lat_edges: np.ndarray, lon_edges: np.ndarray) -> dict[st
     }
 
 
-def level_coordinates(model: Model, levels: np.ndarray) -> dict[str, Entry]:
+def level_coordinates(model: ModelView, levels: np.ndarray) -> dict[str, Entry]:
     """Those of some of the layers, and the hybrid coefficients of all interfaces."""
-    vertical = model.grid.vertical
+    vertical, surface = model.grid.vertical, model.grid.planet.reference_pressure
+    where = f"pressure of the layer where ps is {surface / 100.0:g} hPa"
     formula = "the pressure of an interface is ak + bk * ps"
     number = {"long_name": "layer, from 0 at the top", "standard_name": "model_level_number"}
     return {
         "level": Entry(("level",), levels.astype("i4"), number | {"axis": "Z", "positive": "down"}),
         "reference_pressure": Entry(
             ("level",),
-            vertical.layer_pressure()[levels] / 100.0,
-            {"long_name": "pressure of the layer where ps is 1000 hPa", "units": "hPa"},
+            vertical.layer_pressure(surface)[levels] / 100.0,
+            {"long_name": where, "units": "hPa"},
         ),
         "ak": Entry(("interface",), vertical.ak, {"units": "Pa", "comment": formula}),
         "bk": Entry(("interface",), vertical.bk, {"units": "1", "comment": formula}),
     }
+
+
+def planet_attribute(planet: Planet) -> str:
+    """The planet's constants, as JSON."""
+    return json.dumps(dataclasses.asdict(planet))
 
 
 def pressure_coordinate(hectopascals: list[float]) -> Entry:

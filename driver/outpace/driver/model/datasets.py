@@ -9,18 +9,14 @@ import numpy as np
 
 from outpace.driver.errors import InputError
 from outpace.driver.model import coordinates
-from outpace.driver.model.fv3_names import NON_HYDROSTATIC, PACE_TRACERS, PROGNOSTIC, SIGNS
 from outpace.driver.model.sampling import Sample
 from outpace.driver.model.tiles import whole_tiles
-from outpace.driver.model.variables import Variable, catalog, unknown
+from outpace.driver.model.variables import CORE, catalog, prognostic, unknown
+from outpace.driver.model.view import ModelView
+from outpace.util.arrays.variable import Variable
 
 if TYPE_CHECKING:
     import xarray
-
-    from outpace.driver.model.model import Model
-
-#: The diagnostic variables that come with the state, and the variables that each follows from.
-_FOLLOWS = {"ua": ("u", "v"), "va": ("u", "v"), "ps": ("delp",)}
 
 
 class Datasets:
@@ -29,15 +25,16 @@ class Datasets:
     Under MPI the first dimension is `patch`, and counts this process's own.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: ModelView) -> None:
         self._model = model
         self._decomposition = model.space.decomposition
         self._outer = "tile" if self._decomposition.ranks == 1 else "patch"
         self._catalog = catalog(model.config)
-        self._state = (*PROGNOSTIC, *model.config.tracer_names, *_FOLLOWS)
-        balanced = NON_HYDROSTATIC if model.config.dycore_config.hydrostatic else ()
-        self._follows = _FOLLOWS | dict.fromkeys(balanced, ("pt", "delp"))
-        self._prognostic = tuple(name for name in self._state if name not in self._follows)
+        self._prognostic = tuple(variable.name for variable in prognostic(model.config))
+        self._follows = {name: v.follows for name, v in self._catalog.items() if v.follows}
+        dynamics = [name for name, variable in CORE.items() if variable.in_restart]
+        diagnostic = [name for name, variable in CORE.items() if variable.follows]
+        self._state = tuple(dict.fromkeys((*dynamics, *self._prognostic, *diagnostic)))
         self._samples: dict[tuple[str, ...], Sample] = {}
 
     def get(self, names: tuple[str, ...]) -> xarray.Dataset:
@@ -64,7 +61,9 @@ class Datasets:
         patches = [patch.index for patch in self._decomposition.patches]
         outer = patches if self._outer == "patch" else list(range(model.config.topology.tiles))
         coords: dict[str, Any] = {name: tuple(entry) for name, entry in grid.items()}
-        return xarray.Dataset(variables, coords | {self._outer: outer, "time": model.time.date})
+        coords |= {self._outer: outer, "time": model.time.date}
+        planet = coordinates.planet_attribute(model.grid.planet)
+        return xarray.Dataset(variables, coords, {"planet": planet})
 
     def set(self, given: Mapping[Any, Any]) -> None:
         """Change the prognostic variables that are given, or none if any is at fault."""
@@ -78,7 +77,7 @@ class Datasets:
                 problems += error.problems
         changed = {n for n in new if n not in fields or (new[n] != fields[n].view[:]).any()}
         for name in changed:
-            if name in SIGNS and (new[name] * SIGNS[name] <= 0.0).any():
+            if self._catalog[name].has_wrong_sign(new[name]).any():
                 problems.append(f"{name} is zero or of the wrong sign somewhere")
             elif name not in self._prognostic and not changed & {*self._follows.get(name, ())}:
                 cure = " and ".join(self._follows.get(name, ("the state",)))
@@ -90,10 +89,10 @@ class Datasets:
             fields[name].view[:] = new[name]
 
     def own_name(self, name: str) -> str:
-        """FV3's name for a variable that may have Pace's."""
+        """The name of a variable that may be given by an alias."""
         if name not in self._catalog:
             raise InputError(unknown(str(name), self._catalog))
-        return name if name in self._prognostic else PACE_TRACERS.get(name, name)
+        return self._catalog[name].name
 
     def on_patches(self, name: str, values: Any) -> np.ndarray:
         """A DataArray, array or number, spread out to the axes (patch, x, y[, z])."""
@@ -107,11 +106,11 @@ class Datasets:
             values = values.expand_dims([d for d in dims if d not in held]).transpose(*dims)
         is_whole = self._outer == "tile"
         nx, ny = decomposition.nx, decomposition.ny
-        x_extra, y_extra = (int(dim.endswith("_interface")) for dim in variable.dims[:2])
+        x_extra, y_extra = (int(dim.endswith("_interface")) for dim in variable.on[:2])
         across = (decomposition.ny_tile, decomposition.nx_tile) if is_whole else (ny, nx)
         shape = (
             decomposition.topology.tiles if is_whole else len(decomposition.patches),
-            *(self._model.config.nz + (dim == "z_interface") for dim in variable.dims[2:]),
+            *(self._model.config.nz + (dim == "z_interface") for dim in variable.on[2:]),
             *(across[0] + y_extra, across[1] + x_extra),
         )
         sizes = dict(zip(dims, shape, strict=True))

@@ -15,10 +15,7 @@ from outpace.dsl import (
     stencil,
 )
 from outpace.physics.microphysics.saturation import saturation
-from outpace.util.planet.constants import GRAVITY, KAPPA, R_DRY, T_FREEZE
-
-#: Of the air that is imagined between the ground and sea level, in K/m.
-LAPSE_RATE = 6.5e-3
+from outpace.util.planet.constants import T_FREEZE
 
 SUM, MINIMUM, MAXIMUM = 0, 1, 2
 
@@ -33,6 +30,8 @@ def integrate_columns(
     exner: Field,
     height: Field,
     top_pressure: Real,
+    gravity: Real,
+    kappa: Real,
 ) -> None:
     """Hydrostatic pressure from the top down, and height from the ground up, on interfaces."""
     with computation(FORWARD):
@@ -42,12 +41,12 @@ def integrate_columns(
             pressure = pressure[0, 0, -1] + thickness[0, 0, -1]
     with computation(BACKWARD):
         with interval(-1, None):
-            height = surface_geopotential / GRAVITY
+            height = surface_geopotential / gravity
         with interval(0, -1):
             height = height[0, 0, 1] - height_thickness
     with computation(PARALLEL), interval(...):
         log_pressure = log(pressure)
-        exner = exp(KAPPA * log_pressure)
+        exner = exp(kappa * log_pressure)
 
 
 @stencil
@@ -90,7 +89,13 @@ def interpolate_to_pressure(
 
 @stencil
 def reduce_to_sea_level(
-    temperature: Field, log_pressure: Field, height: Field, result: Surface
+    temperature: Field,
+    log_pressure: Field,
+    height: Field,
+    result: Surface,
+    lapse_rate: Real,
+    gravity: Real,
+    gas_constant: Real,
 ) -> None:
     """On interfaces. Fortran FV3: `get_pressure_given_height`, for a height of zero.
 
@@ -99,8 +104,8 @@ def reduce_to_sea_level(
     """
     with computation(BACKWARD):
         with interval(-1, None):
-            mean_temperature = temperature[0, 0, -1] + 0.5 * LAPSE_RATE * height[0, 0, -1]
-            result = exp(log_pressure + GRAVITY * height / (R_DRY * mean_temperature))
+            mean_temperature = temperature[0, 0, -1] + 0.5 * lapse_rate * height[0, 0, -1]
+            result = exp(log_pressure + gravity * height / (gas_constant * mean_temperature))
         with interval(0, -1):
             below = height[0, 0, 1]
             rise = log_pressure[0, 0, 1] - log_pressure
@@ -128,20 +133,27 @@ def percent_of_saturation(
     table: Table,
     level: IntProfile,
     result: Field,
+    gravity: Real,
 ) -> None:
     with computation(PARALLEL), interval(...):
-        density = -thickness / (GRAVITY * height_thickness)
+        density = -thickness / (gravity * height_thickness)
         celsius = temperature - T_FREEZE
         result = 100.0 * vapor / saturation(celsius, density, table, level)
 
 
 @stencil
-def weigh_column(tracer: Field, thickness: Field, result: Surface) -> None:
+def weigh_column(tracer: Field, thickness: Field, result: Surface, gravity: Real) -> None:
     with computation(FORWARD):
         with interval(0, 1):
-            result = tracer * thickness / GRAVITY
+            result = tracer * thickness / gravity
         with interval(1, None):
-            result += tracer * thickness / GRAVITY
+            result += tracer * thickness / gravity
+
+
+@stencil
+def add(total: Field, part: Field) -> None:
+    with computation(PARALLEL), interval(...):
+        total += part
 
 
 @stencil

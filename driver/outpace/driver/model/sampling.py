@@ -1,19 +1,14 @@
 """Recorded programs that give variables: as they are now, or as a statistic of many steps."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from outpace.driver.model import derived_stencils
-from outpace.driver.model.derivation import Derivation
-from outpace.driver.model.variables import catalog
+from outpace.driver.model.air import Air
+from outpace.driver.model.variables import catalog, derivations
+from outpace.driver.model.view import ModelView
 from outpace.dsl import Array, Program
-
-if TYPE_CHECKING:
-    from outpace.driver.model.model import Model
 
 #: For each statistic, how a step joins it and the value that it starts from.
 _FOLDS = {
@@ -30,10 +25,13 @@ class Sample:
         program: call it to bring the values up to date.
     """
 
-    def __init__(self, model: Model, names: Iterable[str], pressures: Sequence[float] = ()) -> None:
+    def __init__(
+        self, model: ModelView, names: Iterable[str], pressures: Sequence[float] = ()
+    ) -> None:
         self._model, self._pressures = model, tuple(pressures)
-        self._names, known = tuple(names), catalog(model.config)
-        self._interpolated = {n for n in self._names if pressures and known[n].dims[-1] == "z"}
+        known = catalog(model.config)
+        self._variables = {name: known[name] for name in names}
+        self._interpolated = {n for n in self._variables if pressures and known[n].has_layers}
         self.program: Program = model.space.record(self._record)
 
     def values(self, name: str) -> np.ndarray:
@@ -42,13 +40,15 @@ class Sample:
         return np.stack(views, axis=-1) if name in self._interpolated else views[0]
 
     def _record(self) -> dict[str, list[Array]]:
-        derivation = Derivation(self._model)
-        return {
-            name: derivation.on_pressures(name, self._pressures)
-            if name in self._interpolated
-            else [derivation.field(name)]
-            for name in self._names
-        }
+        air, derived, found = Air(self._model), derivations(self._model.config), {}
+        for name, variable in self._variables.items():
+            own, is_interpolated = variable.name, name in self._interpolated
+            if is_interpolated and own == "geopotential_height":
+                field = air.interfaces.height  # which is known down to the ground
+            else:
+                field = derived[own].compute(air) if own in derived else air[own]
+            found[name] = air.on_pressures(field, self._pressures) if is_interpolated else [field]
+        return found
 
 
 class Statistic(Sample):
@@ -59,7 +59,7 @@ class Statistic(Sample):
     """
 
     def __init__(
-        self, model: Model, names: Iterable[str], pressures: Sequence[float], statistic: str
+        self, model: ModelView, names: Iterable[str], pressures: Sequence[float], statistic: str
     ) -> None:
         self._operation, self._start = _FOLDS[statistic]
         super().__init__(model, names, pressures)

@@ -9,8 +9,8 @@ from outpace.driver.config.calendars import ModelTime
 from outpace.driver.config.initialization import CUSTOM, fitting_cases
 from outpace.driver.config.schema import Config, Stream
 from outpace.driver.errors import InputError, on_every_rank
-from outpace.driver.model.fv3_names import PROGNOSTIC
-from outpace.driver.model.variables import stream_variables
+from outpace.driver.io.output.requests import stream_variables
+from outpace.driver.model.variables import derivations
 from outpace.util import NullComm
 from outpace.util.mesh.decomposition import choose_layout
 
@@ -47,12 +47,12 @@ def memory_per_process(config: Config, processes: int) -> float:
 
 
 def _stream_bytes_per_point(config: Config, stream: Stream) -> int:
-    names = [n for n, v in stream_variables(config, stream).items() if len(v.dims) == 3]
+    names = [v.name for v in stream_variables(config, stream).values() if len(v.on) == 3]
     if stream.pressure_levels:
         return 0
     if stream.statistic != "instant":
         return 8 * len(names)
-    derived = set(names) - {*PROGNOSTIC, *config.tracer_names, "ua", "va", "omga", "pkz"}
+    derived = derivations(config).keys() & names
     return config.precision // 8 * len(derived)
 
 

@@ -4,6 +4,8 @@ import re
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
+import numpy as np
+
 from outpace.util.arrays.dimensions import (
     X_DIM,
     X_INTERFACE_DIM,
@@ -38,9 +40,10 @@ class Variable:
         on: its dimensions, such as `SURFACE`, `LAYERS` or `INTERFACES`.
         aliases: other names by which it may be asked for, such as Pace's.
         synonyms: other models' names for it, which an error message answers with this one's.
-        in_restart: whether it is part of the state: a restart carries it, and `set_state` sets it.
+        in_restart: whether a restart carries it. A component's is then part of the state, which
+            `to_dataset` gives and `set_state` sets.
         restart_name: its name in FV3's restart files, where that is another.
-        follows: the variables of the state that a diagnostic one is computed from.
+        follows: the variables of the state that it is computed from, where it is diagnostic.
         sign: 1 or -1 if only that sign is possible. A restart or `set_state` with another, or with
             zero, is refused.
         bounds: the least and the greatest value that `safety_check_frequency` lets pass.
@@ -84,3 +87,7 @@ class Variable:
     def has_layers(self) -> bool:
         """Whether it has a value in each layer."""
         return self.on[-1] == Z_DIM
+
+    def has_wrong_sign(self, values: np.ndarray) -> np.ndarray:
+        """True where `sign` rules a value out."""
+        return values * self.sign <= 0.0 if self.sign else np.zeros(values.shape, bool)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cftime
 
 from outpace.driver.errors import InputError
-from outpace.driver.model.model import Model
+from outpace.driver.model.view import ModelView
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class Continuation(NamedTuple):
 
 
 def continuation(
-    model: Model, path: Path, key: str, look: Callable[[], Existing | None], overwrite: bool
+    model: ModelView, path: Path, key: str, look: Callable[[], Existing | None], overwrite: bool
 ) -> Continuation:
     """A run from a restart continues output that fits it. Other output needs `overwrite`."""
     try:

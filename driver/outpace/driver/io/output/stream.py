@@ -12,15 +12,17 @@ import numpy as np
 from outpace.driver.config.yaml_files import to_yaml
 from outpace.driver.errors import InputError, on_every_rank, writing
 from outpace.driver.io.output.continuing import Continuation, Existing, continuation
+from outpace.driver.io.output.requests import stream_variables
 from outpace.driver.io.output.stream_files import Header, NetCDFFile, Series, ZarrFile
 from outpace.driver.io.restart.layout import STATISTICS, Stored
+from outpace.driver.io.restart.source import Source
 from outpace.driver.model import coordinates
 from outpace.driver.model.coordinates import Entry
-from outpace.driver.model.model import Model
 from outpace.driver.model.sampling import Sample, Statistic
 from outpace.driver.model.tiles import whole_surface, whole_tiles
-from outpace.driver.model.variables import Variable, stream_variables
-from outpace.driver.start import grid_and_time
+from outpace.driver.model.view import ModelView
+from outpace.util.arrays.variable import Variable
+from outpace.util.planet import EARTH
 
 #: Raised when the files change so that a script written for the old ones would misread them.
 FORMAT_VERSION = 1
@@ -29,11 +31,14 @@ _CELL_METHODS = {"instant": "point", "mean": "mean", "min": "minimum", "max": "m
 
 
 class StreamOutput:
-    """The stream `name` of `config.output`. Every process makes every call."""
+    """The stream `name` of `config.output`. Every process makes every call.
 
-    def __init__(self, model: Model, name: str) -> None:
+    `restart` is the one that the run started from, which may hold an unfinished statistic.
+    """
+
+    def __init__(self, model: ModelView, name: str, restart: Source | None) -> None:
         config = model.config
-        self._model, self._name = model, name
+        self._model, self._name, self._restart = model, name, restart
         self._decomposition = model.space.decomposition
         self._stream = stream = config.output[name]
         self._variables = stream_variables(config, stream)
@@ -108,22 +113,22 @@ class StreamOutput:
         sample = self._sample
         if not isinstance(sample, Statistic) or sample.steps == 0:
             return {}
-        return self._labelled(sample, np.full(self._model.state.surface_pressure.extent, 1.0))
+        return self._labelled(sample)
 
-    def _labelled(self, sample: Statistic, ones: np.ndarray) -> dict[str, np.ndarray]:
+    def _labelled(self, sample: Statistic) -> dict[str, np.ndarray]:
         """Under names that only the same statistic, at the same time step, will look for."""
         settings = f"{self._settings()} {self._model.config.dt_atmos}"
         label = hashlib.sha256(settings.encode()).hexdigest()[:8]
-        arrays = {"steps": ones * sample.steps, **sample.totals()}
+        steps = np.full(self._model.fields["ps"].extent, float(sample.steps))
+        arrays = {"steps": steps, **sample.totals()}
         return {f"s{label}_{name}": values for name, values in arrays.items()}
 
     def _resume_statistic(self) -> None:
-        model, sample = self._model, self._sample
+        model, sample, source = self._model, self._sample, self._restart
         is_fresh = model.step_number == model.config.first_step
         if not isinstance(sample, Statistic) or self.is_due or not is_fresh:
             return
-        source = grid_and_time.restart_source(model.config)
-        arrays = self._labelled(sample, np.ones(model.state.surface_pressure.extent))
+        arrays = self._labelled(sample)
         targets = {Stored(STATISTICS, name): values for name, values in arrays.items()}
         count, steps = next(iter(targets.items()))
         if source is not None and source.holds(count):
@@ -164,7 +169,8 @@ class StreamOutput:
 
             centres = constants["lon"].values, constants["lat"].values
             self._regridder = regrid.Regridder(*centres, spacing)
-            constants = coordinates.lat_lon_coordinates(*regrid.lat_lon_edges(spacing))
+            radius = self._model.grid.planet.radius
+            constants = coordinates.lat_lon_coordinates(*regrid.lat_lon_edges(spacing), radius)
         self._count = self._plan.kept
         if self._count and (header := file.header()):
             self._time_units = header.time_attributes["units"]
@@ -228,6 +234,7 @@ class StreamOutput:
             "source": f"Outpace {version('outpace')}",
             "outpace_format_version": FORMAT_VERSION,
             "grid": self._grid(),
+            "planet": coordinates.planet_attribute(self._model.grid.planet),
             "stream": self._settings(),
             "configuration": to_yaml(
                 resolved.model_dump(mode="json", exclude={"layout", "threads"})
@@ -252,6 +259,9 @@ class StreamOutput:
             return f"output of format version {found['outpace_format_version']}"
         if found.get("grid") != self._grid():
             return f"output from another grid, {found.get('grid')}"
+        planet = found.get("planet", coordinates.planet_attribute(EARTH))
+        if planet != coordinates.planet_attribute(self._model.grid.planet):
+            return f"output from another planet, {planet}"
         theirs, ours = json.loads(found.get("stream", "{}")), json.loads(self._settings())
         if different := [key for key in ours if theirs.get(key) != ours[key]]:
             return f"output with other settings ({', '.join(different)})"

@@ -16,6 +16,7 @@ from outpace.driver.io.restart import layout
 from outpace.driver.io.restart.layout import Stored
 from outpace.driver.io.restart.source import Source, check_each, filled_values
 from outpace.util.mesh.decomposition import Patch
+from outpace.util.planet import Planet
 
 
 class FortranSource(Source):
@@ -48,6 +49,12 @@ class FortranSource(Source):
     def rotates(self) -> bool:
         return bool(self._manifest().get("rotating", True))
 
+    def planet(self) -> Planet:
+        try:
+            return Planet(**self._manifest().get("planet", {}))
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{self.folder / layout.MANIFEST}: damaged: {error}") from None
+
     def _manifest(self) -> dict[str, Any]:
         path = self.folder / layout.MANIFEST
         if not path.exists():
@@ -65,16 +72,21 @@ class FortranSource(Source):
         return dict(manifest)
 
     def tracer_names(self) -> tuple[str, ...]:
-        with open_whole(self.folder / layout.tile_file(layout.TRACERS, 0)) as file:
-            return tuple(name for name, variable in file.variables.items() if variable.ndim == 4)
+        return tuple(name for name, rank in self._ranks(layout.TRACERS).items() if rank == 4)
+
+    def component_names(self) -> tuple[str, ...]:
+        return tuple(self._ranks(layout.COMPONENTS))
 
     def holds(self, stored: Stored) -> bool:
-        paths = [self.folder / layout.tile_file(stored.stem, tile) for tile in self._tiles]
-        is_optional = stored.stem in (layout.PRECIPITATION, layout.STATISTICS)
-        if is_optional and not any(path.exists() for path in paths):
-            return False
+        return stored.variable in self._ranks(stored.stem)
+
+    def _ranks(self, stem: str) -> dict[str, int]:
+        """The fields in one kind of file, each with the number of its dimensions."""
+        paths = [self.folder / layout.tile_file(stem, tile) for tile in self._tiles]
+        if stem in layout.OPTIONAL and not any(path.exists() for path in paths):
+            return {}
         with open_whole(paths[0]) as file:
-            return stored.variable in file.variables
+            return {n: v.ndim for n, v in file.variables.items() if n not in file.dimensions}
 
     def check(self, fields: Iterable[Stored]) -> None:
         fields = list(fields)
@@ -110,15 +122,16 @@ class FortranSource(Source):
                     is_derivable = stem == layout.CORE and stored.variable in ("W", "DZ")
                     hint = "; make_nh=true derives it, for a hydrostatic state" * is_derivable
                     raise InputError(f"{path}: has no variable {stored.variable}{hint}")
-                columns, rows = self._config.tile_cells
-                sizes = (rows + stored.stagger.y, columns + stored.stagger.x)
-                expected = (1, self._config.nz, *sizes) if stored.has_levels else (1, *sizes)
+                cells = (*self._config.tile_cells, self._config.nz)
+                extra = [int(dim.endswith("_interface")) for dim in stored.on]
+                expected = (1, *[n + more for n, more in zip(cells, extra, strict=False)][::-1])
                 shape = file[stored.variable].shape
                 if shape[:1] == (0,):
                     raise InputError(f"{path}: truncated: it holds no time")
                 if shape != expected:
                     *levels, ny, nx = shape[1:] if len(shape) > 2 else (0, 0)
-                    found = f"{nx - stored.stagger.x} by {ny - stored.stagger.y} cells"
+                    found = f"{nx - extra[0]} by {ny - extra[1]} cells"
+                    found = f"{stored.variable} in " * (stem == layout.COMPONENTS) + found
                     raise self._misfit(path, found + "".join(f" on {n} layers" for n in levels))
 
     def read(self, targets: Mapping[Stored, np.ndarray], patch: Patch) -> None:

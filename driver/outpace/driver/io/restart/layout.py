@@ -1,9 +1,13 @@
 """The files of a restart in FV3's format, and what each holds."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from outpace.driver.model.fv3_names import NON_HYDROSTATIC
-from outpace.util.mesh.decomposition import Stagger
+from outpace.driver.config.schema import Config
+from outpace.driver.model import variables
+from outpace.driver.model.derived import DERIVED
+from outpace.fv3core import state
+from outpace.util.arrays.variable import LAYERS, Variable
 
 #: Raised when a restart changes so that an older version would misread it.
 FORMAT_VERSION = 1
@@ -17,36 +21,41 @@ COUPLER_TIME = "coupler.res"
 CORE = "fv_core.res"
 TRACERS = "fv_tracer.res"
 SURFACE_WIND = "fv_srf_wnd.res"
-PRECIPITATION = "precipitation.res"  # ours; the Fortran does not look for it
-STATISTICS = "statistics.res"  # ours too: time means and extremes whose interval is unfinished
+
+# These are ours. The Fortran does not look for them, and a restart may lack them.
+PRECIPITATION = "precipitation.res"
+STATISTICS = "statistics.res"  # time means and extremes whose interval is unfinished
+COMPONENTS = "components.res"
+OPTIONAL = (PRECIPITATION, STATISTICS, COMPONENTS)
 
 
 class Stored(NamedTuple):
-    """Where a field is kept: the stem of its files, and its variable in them."""
+    """Where a field is kept: the stem of its files, its variable in them, and its dimensions."""
 
     stem: str
     variable: str
-    stagger: Stagger = Stagger.CELL
-    has_levels: bool = True
+    on: tuple[str, ...] = LAYERS
 
 
-#: By FV3's names for the state.
-PROGNOSTIC = {
-    "u": Stored(CORE, "u", Stagger.Y_FACE),
-    "v": Stored(CORE, "v", Stagger.X_FACE),
-    "w": Stored(CORE, "W"),
-    "delz": Stored(CORE, "DZ"),
-    "pt": Stored(CORE, "T"),
-    "delp": Stored(CORE, "delp"),
-    "phis": Stored(CORE, "phis", has_levels=False),
-}
-INITIAL_WIND = {"u0": Stored(CORE, "u0", Stagger.Y_FACE), "v0": Stored(CORE, "v0", Stagger.X_FACE)}
+def _stored(stem: str, records: Iterable[Variable]) -> dict[str, Stored]:
+    return {v.name: Stored(stem, v.restart_name or v.name, v.on) for v in records if v.in_restart}
+
+
+#: These go by the names of the model's fields. FV3 writes `W` and `DZ` before `T`.
+PROGNOSTIC = _stored(CORE, (variables.CORE[n] for n in ("u", "v", "w", "delz", *variables.CORE)))
+INITIAL_WIND = _stored(CORE, state.INITIAL_WIND)
+ACCUMULATIONS = _stored(PRECIPITATION, (derived.variable for derived in DERIVED.values()))
 
 
 def prognostic(*, hydrostatic: bool) -> dict[str, Stored]:
     """The part of `PROGNOSTIC` that these dynamics carry from step to step."""
-    left_out = NON_HYDROSTATIC if hydrostatic else ()
+    left_out = state.NON_HYDROSTATIC if hydrostatic else ()
     return {name: stored for name, stored in PROGNOSTIC.items() if name not in left_out}
+
+
+def of_components(config: Config) -> dict[str, Stored]:
+    """What the components of a run carry from step to step."""
+    return _stored(COMPONENTS, variables.declared(config))
 
 
 def tile_file(stem: str, tile: int) -> str:

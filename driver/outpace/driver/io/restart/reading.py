@@ -1,6 +1,7 @@
 """Filling the state from a restart."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,8 +11,9 @@ from outpace.driver.errors import InputError
 from outpace.driver.io.restart import layout
 from outpace.driver.io.restart.layout import Stored
 from outpace.driver.io.restart.source import Source
-from outpace.driver.model.fv3_names import PRECIPITATION_KINDS, SIGNS
 from outpace.driver.model.tiles import locate_first
+from outpace.driver.model.variables import catalog
+from outpace.util.planet import EARTH
 
 if TYPE_CHECKING:
     from outpace.dsl import Array
@@ -23,16 +25,31 @@ def contents(source: Source, config: Config) -> dict[str, Stored]:
     required = layout.prognostic(hydrostatic=is_balanced)
     held = {name.lower(): name for name in source.tracer_names()}
     tracers = {n: Stored(layout.TRACERS, held[n]) for n in config.tracer_names if n in held}
-    optional = layout.INITIAL_WIND | accumulations()
+    optional = layout.INITIAL_WIND | layout.ACCUMULATIONS | layout.of_components(config)
     return (
         required | tracers | {n: stored for n, stored in optional.items() if source.holds(stored)}
     )
 
 
-def accumulations() -> dict[str, Stored]:
-    """Where the precipitation since the start of the run is kept."""
-    names = (f"accumulated_{kind}" for kind in PRECIPITATION_KINDS)
-    return {name: Stored(layout.PRECIPITATION, name, has_levels=False) for name in names}
+def notices(source: Source, config: Config, stored: Mapping[str, Stored]) -> Iterator[str]:
+    """How the run will differ from the one that wrote `source`, of which it takes `stored`.
+
+    Raises:
+        InputError: if that run was on another planet, and this one's configuration names none.
+    """
+    folder, carried = source.folder, layout.of_components(config)
+    if absent := [name for name in (*config.tracer_names, *carried) if name not in stored]:
+        yield f"{folder} has no {', '.join(absent)}; starting from the default"
+    if unused := [n for n in source.tracer_names() if n.lower() not in config.tracer_names]:
+        yield f"{', '.join(unused)} of {folder} are not among the tracers"
+    taken = [place.variable for place in carried.values()]
+    if unused := [name for name in source.component_names() if name not in taken]:
+        yield f"{', '.join(unused)} of {folder} belong to no component of this run"
+    ours, theirs = asdict(getattr(config, "planet", EARTH)), asdict(source.planet())
+    if other := ", ".join(f"{key}: {theirs[key]}" for key in ours if theirs[key] != ours[key]):
+        if "planet" not in config.model_fields_set:
+            raise InputError(f"{folder}: is of another planet; add planet: {{{other}}}")
+        yield f"{folder} is of a planet with {other}; the run goes on with the configuration's"
 
 
 def read_fields(
@@ -44,11 +61,11 @@ def read_fields(
     for position, patch in enumerate(decomposition.patches):
         with np.errstate(over="ignore"):  # shows as infinity below
             source.read({stored[name]: view[position] for name, view in views.items()}, patch)
-    problems = []
+    problems, known = [], catalog(source.config)
     for name, values in views.items():
         is_bad, fault = ~np.isfinite(values), "not finite"
-        if name in SIGNS and not is_bad.any():
-            is_bad, fault = values * SIGNS[name] <= 0.0, "zero or of the wrong sign"
+        if name in known and not is_bad.any():
+            is_bad, fault = known[name].has_wrong_sign(values), "zero or of the wrong sign"
         if is_bad.any():
             index, place = locate_first(decomposition, is_bad)
             patch = decomposition.patches[index[0]]

@@ -13,6 +13,7 @@ from outpace.driver.config.schema import Config
 from outpace.driver.errors import InputError
 from outpace.driver.io.restart.layout import Stored
 from outpace.util.mesh.decomposition import Patch
+from outpace.util.planet import EARTH, Planet
 
 _MOST_PROBLEMS = 12
 
@@ -26,7 +27,7 @@ class Source(ABC):
 
     def __init__(self, folder: Path, config: Config) -> None:
         self.folder = folder
-        self._config = config
+        self.config = self._config = config
         self._tiles = range(config.topology.tiles)
 
     @property
@@ -37,6 +38,14 @@ class Source(ABC):
     def rotates(self) -> bool:
         """Whether the run that wrote it had a Coriolis force, as far as it tells."""
         return True
+
+    def planet(self) -> Planet:
+        """That of the run that wrote it. One that does not tell is of the Earth."""
+        return EARTH
+
+    def component_names(self) -> tuple[str, ...]:
+        """The variables of components that it holds."""
+        return ()
 
     @abstractmethod
     def time(self, calendar: Calendar, given: ModelTime | None) -> ModelTime | None:

@@ -1,5 +1,6 @@
 """Writing a restart in FV3's format."""
 
+import dataclasses
 import json
 import logging
 import re
@@ -19,13 +20,15 @@ from outpace.driver.config.yaml_files import as_timestamp, to_yaml
 from outpace.driver.errors import RunError, on_every_rank, writing
 from outpace.driver.io.netcdf import classic_format, open_to_write
 from outpace.driver.io.restart import folders, layout
-from outpace.driver.io.restart.reading import accumulations
-from outpace.driver.model.model import Model
+from outpace.driver.model.coordinates import attributes
 from outpace.driver.model.tiles import pieces, tile_shape, written_tiles
+from outpace.driver.model.variables import catalog
+from outpace.driver.model.view import ModelView
+from outpace.util.arrays.variable import Variable
 from outpace.util.mesh.decomposition import Decomposition
 
 _PART_OF_A_RESTART = re.compile(
-    r"(fv_core|fv_tracer|fv_srf_wnd|precipitation|statistics|atmos_model|coupler)"
+    r"(fv_core|fv_tracer|fv_srf_wnd|precipitation|statistics|components|atmos_model|coupler)"
     r"\.res(\..*nc(\.\d+)?)?"
     r"|restart_(dycore|physics)_state_\d+\.nc|manifest\.json|restart\.yaml"
 )
@@ -43,7 +46,7 @@ def _is_restart_file(name: str) -> bool:
 
 
 def write_restart(
-    model: Model, folder: Path, *, keep_previous: bool, statistics: dict[str, np.ndarray]
+    model: ModelView, folder: Path, *, keep_previous: bool, statistics: dict[str, np.ndarray]
 ) -> None:
     """Write the model's state. Every process must call this.
 
@@ -59,10 +62,10 @@ def write_restart(
                 shutil.rmtree(staging, ignore_errors=True)
                 staging.mkdir(parents=True)
         with writing(folder):
-            for stem, fields in _tile_files(model).items():
-                _write_tiles(staging, stem, fields, decomposition)
-            if statistics:
-                _write_tiles(staging, layout.STATISTICS, statistics, decomposition)
+            known = {v.restart_name or v.name: v for v in catalog(model.config).values()}
+            unfinished = {layout.STATISTICS: statistics} if statistics else {}
+            for stem, fields in (_tile_files(model) | unfinished).items():
+                _write_tiles(staging, stem, fields, known, decomposition)
         if comm is not None:
             comm.barrier()
         with on_every_rank(comm), writing(folder):
@@ -77,28 +80,35 @@ def write_restart(
     logger.info("wrote the restart %s for %s%s", folder, model.time, kept)
 
 
-def _tile_files(model: Model) -> dict[str, dict[str, np.ndarray]]:
+def _tile_files(model: ModelView) -> dict[str, dict[str, np.ndarray]]:
     """The variables of each kind of tile file, with the axes (patch, x, y[, z])."""
-    fields = {name: array.view[:] for name, array in model.fields.items()}
+    config, fields = model.config, model.fields
     files: dict[str, dict[str, np.ndarray]] = {}
-    prognostic = layout.prognostic(hydrostatic=model.config.dycore_config.hydrostatic)
-    for name, stored in (layout.INITIAL_WIND | prognostic | accumulations()).items():
+    carried = layout.INITIAL_WIND | layout.prognostic(hydrostatic=config.dycore_config.hydrostatic)
+    for name, stored in (carried | layout.ACCUMULATIONS | layout.of_components(config)).items():
         if name in fields:
-            files.setdefault(stored.stem, {})[stored.variable] = fields[name]
-    if model.config.restart_config.agrid_vel_rst:
-        files[layout.CORE] |= {"ua": fields["ua"], "va": fields["va"]}
-    files[layout.TRACERS] = {name: fields[name] for name in model.config.tracer_names}
-    files[layout.SURFACE_WIND] = {"u_srf": fields["ua"][..., -1], "v_srf": fields["va"][..., -1]}
+            files.setdefault(stored.stem, {})[stored.variable] = fields[name].view[:]
+    ua, va = fields["ua"].view[:], fields["va"].view[:]
+    if config.restart_config.agrid_vel_rst:
+        files[layout.CORE] |= {"ua": ua, "va": va}
+    files[layout.TRACERS] = {name: fields[name].view[:] for name in config.tracer_names}
+    files[layout.SURFACE_WIND] = {"u_srf": ua[..., -1], "v_srf": va[..., -1]}
     return files
 
 
 def _write_tiles(
-    folder: Path, stem: str, fields: Mapping[str, np.ndarray], decomposition: Decomposition
+    folder: Path,
+    stem: str,
+    fields: Mapping[str, np.ndarray],
+    known: Mapping[str, Variable],
+    decomposition: Decomposition,
 ) -> None:
     shapes = {name: tile_shape(decomposition, values) for name, values in fields.items()}
     paths = {tile: folder / layout.tile_file(stem, tile) for tile in written_tiles(decomposition)}
     with ExitStack() as stack:
-        files = {tile: stack.enter_context(_create(path, shapes)) for tile, path in paths.items()}
+        files = {
+            tile: stack.enter_context(_create(path, shapes, known)) for tile, path in paths.items()
+        }
         for name, values in fields.items():
             for tile, x, y, piece in pieces(decomposition, values):
                 files[tile][name][0, ..., y, x] = piece.T
@@ -107,13 +117,17 @@ def _write_tiles(
 
 
 @contextmanager
-def _create(path: Path, shapes: Mapping[str, tuple[int, ...]]) -> Iterator[netCDF4.Dataset]:
+def _create(
+    path: Path, shapes: Mapping[str, tuple[int, ...]], known: Mapping[str, Variable]
+) -> Iterator[netCDF4.Dataset]:
     with open_to_write(path, form=classic_format(shapes.values())) as file:
-        _define(file, shapes)
+        _define(file, shapes, known)
         yield file
 
 
-def _define(file: netCDF4.Dataset, shapes: Mapping[str, tuple[int, ...]]) -> None:
+def _define(
+    file: netCDF4.Dataset, shapes: Mapping[str, tuple[int, ...]], known: Mapping[str, Variable]
+) -> None:
     """Lay a file out as FMS does, for variables with these sizes along (x[, y[, z]])."""
     sizes = [sorted({s[axis] for s in shapes.values() if len(s) > axis}) for axis in range(3)]
     sizes[1].reverse()  # FMS numbers the y faces before the cells, but the x faces after them
@@ -131,14 +145,16 @@ def _define(file: netCDF4.Dataset, shapes: Mapping[str, tuple[int, ...]]) -> Non
         )
     for name, shape in shapes.items():
         dimensions = ["Time", *reversed([axes[axis][size] for axis, size in enumerate(shape)])]
-        file.createVariable(name, "f8", dimensions).setncatts({"long_name": name, "units": "none"})
+        described = attributes(known.get(name) or Variable(name, "none"))
+        file.createVariable(name, "f8", dimensions).setncatts(described)
     for name, size in (*lengths.items(), ("Time", 1)):
         file[name][:size] = np.arange(1, size + 1)
 
 
-def _write_small_files(model: Model, staging: Path, folder: Path) -> None:
+def _write_small_files(model: ModelView, staging: Path, folder: Path) -> None:
     levels = model.grid.vertical
-    with _create(staging / layout.LEVELS, dict.fromkeys(("ak", "bk"), levels.ak.shape)) as file:
+    shapes = dict.fromkeys(("ak", "bk"), levels.ak.shape)
+    with _create(staging / layout.LEVELS, shapes, {}) as file:
         file["ak"][0], file["bk"][0] = levels.ak, levels.bk
     folders.flush(staging / layout.LEVELS)
 
@@ -164,6 +180,7 @@ def _write_small_files(model: Model, staging: Path, folder: Path) -> None:
         "steps": model.step_number,
         "grid": model.config.grid_label,
         "rotating": model.is_rotating,
+        "planet": dataclasses.asdict(model.grid.planet),
         "files": sorted(entry.name for entry in staging.iterdir()),
         "configuration": model.config.with_acoustic_steps().model_dump(
             mode="json",
@@ -179,7 +196,7 @@ def _time_line(numbers: list[int], label: str) -> str:
     return f"{fields}        {label} year, month, day, hour, minute, second\n"
 
 
-def _continuation(model: Model, folder: Path) -> dict[str, Any]:
+def _continuation(model: ModelView, folder: Path) -> dict[str, Any]:
     """The configuration that finishes this run, or after its end runs as long again."""
     config = model.config
     values = config.model_dump(mode="json", exclude={"layout", "threads", "run_mode"})
