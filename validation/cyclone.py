@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from outpace.driver import Model
 from outpace.fv3core.grid import sphere
-from outpace.util.planet.constants import RADIUS
+from outpace.util.planet import EARTH
 from validation.experiments import CUBE, DAY, HOUR, example, history
 from validation.report import Check, Report, Results
 
@@ -36,8 +36,10 @@ def _around(run: xr.Dataset, lon: float, lat: float) -> xr.Dataset:
     center = sphere.from_lon_lat(*np.radians([[lon], [lat]]))
     position = np.radians(run.lon.values.ravel()), np.radians(run.lat.values.ravel())
     points, (east, north) = sphere.from_lon_lat(*position), sphere.east_and_north(*position)
-    radius = RADIUS / 1e3 * sphere.distance(points, center)
-    anticlockwise = sphere.cross(center, points) / np.maximum(np.sin(radius * 1e3 / RADIUS), 1e-9)
+    radius = EARTH.radius / 1e3 * sphere.distance(points, center)
+    anticlockwise = sphere.cross(center, points) / np.maximum(
+        np.sin(radius * 1e3 / EARTH.radius), 1e-9
+    )
     cells = run[["ua", "va", "pt"]].stack(cell=CUBE)
     wind = cells.ua * sphere.dot(anticlockwise, east) + cells.va * sphere.dot(anticlockwise, north)
     ring = xr.DataArray(np.round(radius / _RING) * _RING, dims="cell", name="radius")

@@ -24,7 +24,7 @@ from outpace.fv3core import (
 from outpace.fv3core.grid import VerticalGrid, periodic_plane
 from outpace.util import Decomposition
 from outpace.util.mesh.topology import PERIODIC_PLANE
-from outpace.util.planet.constants import OMEGA
+from outpace.util.planet import EARTH
 from validation.convergence import draw_slope, order
 from validation.normal_mode import (
     DEPTH,
@@ -36,7 +36,7 @@ from validation.normal_mode import (
 from validation.report import Check, Report, Results
 
 _LATITUDE = 45.0
-_CORIOLIS = 2.0 * OMEGA * np.sin(np.radians(_LATITUDE))
+_CORIOLIS = 2.0 * EARTH.rotation_rate * np.sin(np.radians(_LATITUDE))
 
 #: Vertical acceleration slows the short wave by a tenth; rotation speeds up the long one by 40 %.
 WAVES = {

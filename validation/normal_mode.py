@@ -20,14 +20,16 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import brentq
 
-from outpace.util.planet.constants import CP_DRY, CV_DRY, GRAVITY, KAPPA, R_DRY
+from outpace.util.planet import EARTH
 
 TEMPERATURE = 250.0  # K
 SURFACE_PRESSURE = 1.0e5  # Pa
 DEPTH = 10.0e3  # m
-SCALE_HEIGHT = R_DRY * TEMPERATURE / GRAVITY
-SOUND_SPEED = np.sqrt(CP_DRY / CV_DRY * R_DRY * TEMPERATURE)
-BUOYANCY_FREQUENCY = GRAVITY / np.sqrt(CP_DRY * TEMPERATURE)
+SCALE_HEIGHT = EARTH.gas_constant * TEMPERATURE / EARTH.gravity
+SOUND_SPEED = np.sqrt(
+    EARTH.heat_capacity / EARTH.heat_capacity_at_constant_volume * EARTH.gas_constant * TEMPERATURE
+)
+BUOYANCY_FREQUENCY = EARTH.gravity / np.sqrt(EARTH.heat_capacity * TEMPERATURE)
 
 
 def resting_pressure(height: np.ndarray) -> np.ndarray:
@@ -49,7 +51,7 @@ class NormalMode:
     @cached_property
     def vertical_wavenumber(self) -> float:
         def mismatch_at_top(m: float) -> float:
-            growth = GRAVITY * self._slowness_squared(m) - 0.5 / SCALE_HEIGHT
+            growth = EARTH.gravity * self._slowness_squared(m) - 0.5 / SCALE_HEIGHT
             return m * np.cos(m * DEPTH) - growth * np.sin(m * DEPTH)
 
         return brentq(mismatch_at_top, np.pi / DEPTH, 1.5 * np.pi / DEPTH, xtol=1e-18)
@@ -72,11 +74,11 @@ class NormalMode:
 
     def pressure(self, height: np.ndarray) -> np.ndarray:
         """The change of the parcel's own pressure."""
-        density = resting_pressure(height) / (R_DRY * TEMPERATURE)
-        return density * (self._potential(height).imag - GRAVITY * self.rise(height))
+        density = resting_pressure(height) / (EARTH.gas_constant * TEMPERATURE)
+        return density * (self._potential(height).imag - EARTH.gravity * self.rise(height))
 
     def temperature(self, height: np.ndarray) -> np.ndarray:
-        return KAPPA * TEMPERATURE * self.pressure(height) / resting_pressure(height)
+        return EARTH.kappa * TEMPERATURE * self.pressure(height) / resting_pressure(height)
 
     def weight_above(self, height: np.ndarray) -> np.ndarray:
         """The change of the parcel's hydrostatic pressure: the integral of g density K P."""
@@ -94,7 +96,7 @@ class NormalMode:
     def _potential(self, height: np.ndarray) -> np.ndarray:
         """P is the imaginary part of this."""
         stiffness = 1.0 - SOUND_SPEED**2 * self._slowness_squared(self.vertical_wavenumber)
-        factor = (GRAVITY - SOUND_SPEED**2 * self._exponent) / stiffness
+        factor = (EARTH.gravity - SOUND_SPEED**2 * self._exponent) / stiffness
         return factor * np.exp(self._exponent * height)
 
     def _slowness_squared(self, m: float) -> float:

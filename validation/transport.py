@@ -17,7 +17,7 @@ from outpace.fv3core import DynamicsOptions, Grid, Sampler, built_in_levels, cub
 from outpace.fv3core.grid import sphere
 from outpace.fv3core.transport.tracers import TracerTransport
 from outpace.util import Decomposition
-from outpace.util.planet.constants import RADIUS
+from outpace.util.planet import EARTH
 from validation.convergence import draw_slope, order
 from validation.report import Check, Report, Results
 
@@ -76,7 +76,7 @@ def _rotation(grid: Grid, angle: float) -> tuple[Pair[Array], Pair[Array]]:
     """
     space, metrics = grid.space, grid.metrics
     corners = sphere.from_lon_lat(metrics.corner_lon, metrics.corner_lat)
-    stream = angle * RADIUS**2 * sphere.dot(corners, _AXIS)
+    stream = angle * EARTH.radius**2 * sphere.dot(corners, _AXIS)
     areas, courants = (Pair(*(space.array(faces(axis)) for axis in AXES)) for _ in range(2))
     for axis, across, along, sign in zip(AXES, (1, 2), (2, 1), (1.0, -1.0), strict=True):
         swept = sign * (np.roll(stream, -1, along) - stream)

@@ -13,7 +13,7 @@ from outpace.fv3core.acoustics.rayleigh import RayleighDamping
 from outpace.fv3core.grid import Grid, VerticalGrid, cubed_sphere
 from outpace.fv3core.options import DynamicsOptions
 from outpace.util.mesh.decomposition import Decomposition
-from outpace.util.planet.constants import GRAVITY, KAPPA, R_DRY
+from outpace.util.planet import EARTH
 
 AK = [100.0, 600.0, 2000.0, 8000.0, 1.5e4, 1e4, 0.0]
 BK = [0.0, 0.0, 0.0, 0.0, 0.2, 0.6, 1.0]
@@ -47,16 +47,18 @@ def hill(lon, lat):
 def isothermal_air(grid, *, terrain=0.0, bulge=0.0):
     """Air at rest over a hill `terrain` high, with `bulge` too much surface pressure on it."""
     shape = hill(grid.metrics.lon, grid.metrics.lat)
-    geopotential = GRAVITY * terrain * shape
-    surface = inner(1e5 * np.exp(-geopotential / (R_DRY * TEMPERATURE)) + bulge * shape)
+    geopotential = EARTH.gravity * terrain * shape
+    surface = inner(
+        1e5 * np.exp(-geopotential / (EARTH.gas_constant * TEMPERATURE)) + bulge * shape
+    )
     pressure = grid.vertical.ak + grid.vertical.bk * surface
     thickness, log_thickness = np.diff(pressure), np.diff(np.log(pressure))
     air = Air(
         Pair(grid.space.array(Y_FACES), grid.space.array(X_FACES)),
         grid.space.array(CELLS),
         array_of(grid, thickness),
-        array_of(grid, -R_DRY * TEMPERATURE / GRAVITY * log_thickness),
-        array_of(grid, TEMPERATURE * (log_thickness / thickness) ** KAPPA),
+        array_of(grid, -EARTH.gas_constant * TEMPERATURE / EARTH.gravity * log_thickness),
+        array_of(grid, TEMPERATURE * (log_thickness / thickness) ** EARTH.kappa),
     )
     return air, grid.space.surface(geopotential)
 

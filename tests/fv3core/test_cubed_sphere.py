@@ -10,7 +10,7 @@ from outpace.fv3core.grid import Grid, Metrics, Stretch, built_in_levels, cubed_
 from outpace.util.mesh.decomposition import Decomposition, Stagger
 from outpace.util.mesh.halo import halo_exchange
 from outpace.util.mesh.transfer import apply_exchange
-from outpace.util.planet.constants import RADIUS
+from outpace.util.planet import EARTH
 from tests.savepoints.comparison import FLOOR, NOISE_FACTOR, read_noise
 from tests.savepoints.stored_grid import FORTRAN_NAMES, stored_metrics
 
@@ -106,9 +106,9 @@ def test_any_size_is_finite_and_covers_the_sphere(size, shift_fac):
     metrics = cubed_sphere(Decomposition(size), shift_fac)
     for term in TERMS:
         assert np.isfinite(leaves(getattr(metrics, term))).all(), term
-    assert metrics.area[CELLS].sum() == pytest.approx(4.0 * np.pi * RADIUS**2, rel=1e-14)
+    assert metrics.area[CELLS].sum() == pytest.approx(4.0 * np.pi * EARTH.radius**2, rel=1e-14)
     edge = metrics.face_length.x[:, 3, 3:-4]
-    np.testing.assert_allclose(edge, RADIUS * np.arccos(1.0 / 3.0) / size, rtol=1e-13)
+    np.testing.assert_allclose(edge, EARTH.radius * np.arccos(1.0 / 3.0) / size, rtol=1e-13)
 
 
 @pytest.mark.parametrize("size", [7, 12])
@@ -169,7 +169,7 @@ def test_stretching_refines_the_target_and_still_tiles_the_sphere(stretch):
     off_target = sphere.distance_from(*np.radians(stretch[1:]), metrics.lon, metrics.lat)
     assert off_target[middle] < 1e-14
     assert plain.area[middle] / metrics.area[middle] == pytest.approx(stretch.factor**2, rel=1e-3)
-    sphere_area = pytest.approx(4.0 * np.pi * RADIUS**2, rel=1e-13)
+    sphere_area = pytest.approx(4.0 * np.pi * EARTH.radius**2, rel=1e-13)
     assert metrics.area[CELLS].sum() == sphere_area
     if stretch.factor != 1.0:  # Two tiles share a corner on an edge, and three at its end.
         on_edge = np.isin(np.arange(26), (0, 25)).astype(int)

@@ -6,7 +6,7 @@ import pytest
 from outpace.dsl import AXES, CELLS, CORNERS
 from outpace.fv3core.transport import Diffusion
 from outpace.fv3core.transport.laplacian import Laplacian
-from outpace.util.planet.constants import RADIUS
+from outpace.util.planet import EARTH
 from tests.fv3core.small_sphere import (
     cell_area,
     outflow,
@@ -68,7 +68,7 @@ def test_the_first_spherical_harmonic_decays_at_its_eigenvalue(points, make):
     """The five-point form omits the grid's skew, which costs it some per cent."""
     grid = small_grid(NZ)
     q = scalar(grid, position(grid, points)[2][..., None], points)
-    loss = make(grid, RADIUS**2).power(q, 1, CELLS).view[:]
+    loss = make(grid, EARTH.radius**2).power(q, 1, CELLS).view[:]
     assert (loss * q.view[:]).sum() / (q.view[:] ** 2).sum() == pytest.approx(2.0, rel=0.1)
 
 

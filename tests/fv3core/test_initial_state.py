@@ -12,7 +12,7 @@ from outpace.fv3core.initial import CASES, Atmosphere, Sampler, initialize
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
 from outpace.fv3core.winds import LatLonWinds
-from outpace.util.planet.constants import GRAVITY, OMEGA, R_DRY, RADIUS, VIRTUAL_FACTOR
+from outpace.util.planet import EARTH
 from outpace.util.planet.water import WATER_SPECIES
 from tests.fv3core.grids import assert_same_bits, make_grid
 from tests.reference import BUNDLED
@@ -37,7 +37,7 @@ def heights(state):
     """Of the middles of the layers, above sea level."""
     depth = -state.height_thickness.view[:]
     above_ground = np.cumsum(depth[..., ::-1], axis=-1)[..., ::-1] - 0.5 * depth
-    return state.surface_geopotential.view[:][..., None] / GRAVITY + above_ground
+    return state.surface_geopotential.view[:][..., None] / EARTH.gravity + above_ground
 
 
 REFERENCES = {
@@ -107,12 +107,12 @@ def test_steady_state_is_in_hydrostatic_and_gradient_wind_balance():
     """Summing the layers' depths must give the geopotential that holds the jets in place."""
     grid, state = start(DRY, (), case="steady_state", size=48, levels=(100, "resampled"))
     column = np.s_[0, 24, 3:-3]  # Next to a meridian, so x is east and y north.
-    geopotential = GRAVITY * heights(state)[column]
+    geopotential = EARTH.gravity * heights(state)[column]
     lat = Sampler(grid).lat[column]
-    force = -np.diff(geopotential, axis=0) / (RADIUS * np.diff(lat, axis=0))
+    force = -np.diff(geopotential, axis=0) / (EARTH.radius * np.diff(lat, axis=0))
 
     wind, lat = state.x_wind.view[:][0, 24, 4:-4], 0.5 * (lat[1:] + lat[:-1])
-    turning = wind * (2.0 * OMEGA * np.sin(lat) + wind * np.tan(lat) / RADIUS)
+    turning = wind * (2.0 * EARTH.rotation_rate * np.sin(lat) + wind * np.tan(lat) / EARTH.radius)
     assert abs(force - turning).max() < 0.01 * abs(turning).max()
 
 
@@ -134,16 +134,21 @@ def test_the_cyclone_is_a_warm_low_in_gradient_wind_balance():
 
     # Along the meridian through the centre, in the lowest layer. Here y points south.
     virtual = temperature[20, :, -1] * (
-        1.0 + VIRTUAL_FACTOR * state.tracers["sphum"].view[:][5, 20, :, -1]
+        1.0 + EARTH.virtual_factor * state.tracers["sphum"].view[:][5, 20, :, -1]
     )
     lat = Sampler(grid).lat[5, 20, :, 0]
-    force = -R_DRY * virtual[1:] * np.diff(np.log(pressure[20])) / (RADIUS * np.diff(lat))
-    north = RADIUS * (0.5 * (lat[1:] + lat[:-1]) - np.radians(10.0))
+    force = (
+        -EARTH.gas_constant
+        * virtual[1:]
+        * np.diff(np.log(pressure[20]))
+        / (EARTH.radius * np.diff(lat))
+    )
+    north = EARTH.radius * (0.5 * (lat[1:] + lat[:-1]) - np.radians(10.0))
     eastward = (
         state.x_wind.view[:][5, 20, 1:-1, -1] * Sampler(grid).wind_points(0)[1].east[5, 20, 1:-1, 0]
     )
     assert 19.0 < abs(eastward).max() < 21.0 and (eastward * north < 0.0).all()
-    turning = eastward * (2.0 * OMEGA * np.sin(np.radians(10.0)) - eastward / north)
+    turning = eastward * (2.0 * EARTH.rotation_rate * np.sin(np.radians(10.0)) - eastward / north)
     assert abs(force - turning).max() < 0.02 * abs(turning).max()
 
 
@@ -151,7 +156,7 @@ def test_the_cyclone_is_a_warm_low_in_gradient_wind_balance():
 def test_the_air_over_the_mountain_depends_on_height_alone(own_levels):
     case = CASES["mountain"](own_levels=own_levels)
     _, state = start(DRY, (), case, levels=case.levels(60) or (63,))
-    assert 1900.0 < state.surface_geopotential.view[:].max() / GRAVITY <= 2000.0
+    assert 1900.0 < state.surface_geopotential.view[:].max() / EARTH.gravity <= 2000.0
     height = heights(state)
     assert (height.max() > 12.0e3) != own_levels
     away_from_kink = abs(height - 12.0e3) > 1.0e3
@@ -202,7 +207,7 @@ def test_a_function_can_be_the_case():
     pressure = grid.vertical.ptop + state.pressure_thickness.view[:].sum(axis=-1, keepdims=True)
     np.testing.assert_allclose(pressure, isothermal(grid).surface_pressure, rtol=1e-14)
     height = -state.height_thickness.view[:].sum(axis=-1, keepdims=True)
-    expected = R_DRY * 250.0 / GRAVITY * np.log(pressure / grid.vertical.ptop)
+    expected = EARTH.gas_constant * 250.0 / EARTH.gravity * np.log(pressure / grid.vertical.ptop)
     np.testing.assert_allclose(height, expected, rtol=1e-14)
 
 
@@ -242,5 +247,5 @@ def test_flat_ground_leaves_the_upper_air_near_its_height():
     _, hilly = start(DRY, ("sphum",))
     _, flat = start(DRY, ("sphum",), CASES["baroclinic"](flat_ground=True))
     assert not flat.surface_geopotential.view[:].any()
-    relief = np.ptp(hilly.surface_geopotential.view[:]) / GRAVITY
+    relief = np.ptp(hilly.surface_geopotential.view[:]) / EARTH.gravity
     assert np.abs(heights(flat) - heights(hilly))[..., 0].max() < 0.3 * relief

@@ -7,7 +7,7 @@ import pytest
 from outpace.fv3core.grid import cubed_sphere, periodic_plane
 from outpace.util.mesh.decomposition import Decomposition
 from outpace.util.mesh.topology import PERIODIC_PLANE
-from outpace.util.planet.constants import OMEGA
+from outpace.util.planet import EARTH
 from tests.fv3core.test_cubed_sphere import TERMS, leaves
 from tests.savepoints.comparison import FLOOR
 from tests.savepoints.stored_grid import FORTRAN_NAMES
@@ -43,7 +43,7 @@ def test_oblong_cells_on_an_f_plane():
     metrics = periodic_plane(plane(6, 9), 300.0, 200.0, -30.0)
     for term in TERMS:
         assert np.isfinite(leaves(getattr(metrics, term))).all(), term
-    np.testing.assert_allclose([metrics.coriolis, metrics.corner_coriolis], -OMEGA)
+    np.testing.assert_allclose([metrics.coriolis, metrics.corner_coriolis], -EARTH.rotation_rate)
     np.testing.assert_array_equal(metrics.cell_width.x, 300.0)
     for axis in (0, 1):
         length, spacing = leaves(metrics.face_length)[axis], leaves(metrics.center_distance)[axis]

@@ -13,6 +13,7 @@ from outpace.fv3core.remap.filling import (
 )
 from outpace.fv3core.remap.negative_water import remove_negative_water
 from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.planet import EARTH
 from outpace.util.planet.water import WATER_SPECIES
 
 SCHEMES = (8, 9, 10)
@@ -152,7 +153,7 @@ def test_negative_water_is_paid_for_by_other_water(space, random):
     tracers = {name: array_of(space, values) for name, values in before.items()}
     temperature = array_of(space, np.full(layers(space), 270.0))
     pressure_thickness = array_of(space, thickness)
-    space.record(lambda: remove_negative_water(tracers, temperature, pressure_thickness))()
+    space.record(lambda: remove_negative_water(tracers, temperature, pressure_thickness, EARTH))()
 
     after = {name: np.array(tracer.view[:]) for name, tracer in tracers.items()}
     assert min(values.min() for values in after.values()) > -1e-19

@@ -8,6 +8,7 @@ from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
 from outpace.fv3core.tendencies import MAX_TEMPERATURE, PhysicsUpdate, Tendencies
 from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.planet import EARTH
 from outpace.util.planet import constants as c
 from outpace.util.planet.water import CLOUD_FRACTION, WATER_SPECIES
 from tests.savepoints.stored_grid import stored_grid
@@ -72,11 +73,17 @@ def test_heating_adds_its_energy(air, nwat, at_constant_pressure):
     after = air.update(
         Tendencies(temperature=heating), nwat=nwat, phys_hydrostatic=at_constant_pressure, **dry
     )
-    of_air, of_vapor = (c.CP_DRY, c.CP_VAPOR) if at_constant_pressure else (c.CV_DRY, c.CV_VAPOR)
+    of_air, of_vapor = (
+        (EARTH.heat_capacity, c.CP_VAPOR)
+        if at_constant_pressure
+        else (EARTH.heat_capacity_at_constant_volume, c.CV_VAPOR)
+    )
     of_water = (of_vapor, c.C_LIQUID, c.C_LIQUID, c.C_ICE, c.C_ICE, c.C_ICE)
     capacity = of_air + sum(after[WATER_SPECIES[n]] * (of_water[n] - of_air) for n in range(nwat))
     warming = after["pt"] - air.before["pt"]
-    np.testing.assert_allclose(capacity * warming, c.CP_DRY * DT * heating.view[:], rtol=1e-13)
+    np.testing.assert_allclose(
+        capacity * warming, EARTH.heat_capacity * DT * heating.view[:], rtol=1e-13
+    )
     expansion = after["pt"] / air.before["pt"] if at_constant_pressure else 1.0
     np.testing.assert_allclose(after["delz"], air.before["delz"] * expansion, rtol=1e-15)
 
@@ -87,9 +94,11 @@ def test_heat_above_the_cap_lifts_the_air(air):
         tracer.view[:] = 0.0
     after = air.update(Tendencies(), phys_hydrostatic=False)
     weight = np.exp(air.before["peln"][..., 1:]) - air.grid.vertical.ptop
-    work = c.GRAVITY * weight * (air.before["delz"] - after["delz"])
+    work = EARTH.gravity * weight * (air.before["delz"] - after["delz"])
     assert (after["pt"] == MAX_TEMPERATURE).all()
-    np.testing.assert_allclose(work, 2.0 * c.CV_DRY * after["delp"], rtol=1e-12)
+    np.testing.assert_allclose(
+        work, 2.0 * EARTH.heat_capacity_at_constant_volume * after["delp"], rtol=1e-12
+    )
 
 
 def test_a_tendency_of_an_unknown_tracer_is_refused(air):

@@ -7,7 +7,7 @@ import xarray as xr
 from outpace.dsl import Space
 from outpace.fv3core import DynamicalCore, DynamicsOptions, Grid, Sampler, State, Stretch
 from outpace.fv3core.initial import CASES, initialize, read_terrain, terrain
-from outpace.util.planet.constants import GRAVITY, RADIUS
+from outpace.util.planet import EARTH
 from tests.fv3core.grids import assert_same_bits, make_grid
 
 
@@ -41,7 +41,7 @@ def read(tmp_path, c12):
 
 
 def mean(grid, height):
-    return (grid.metrics.area[:, 3:-4, 3:-4, None] * height).sum() / (4.0 * np.pi * RADIUS**2)
+    return (grid.metrics.area[:, 3:-4, 3:-4, None] * height).sum() / (4.0 * np.pi * EARTH.radius**2)
 
 
 @pytest.mark.parametrize(("step", "error"), [(1.0, 3.0), (10.0, 40.0)])
@@ -111,8 +111,8 @@ FORMS = {
     "among others": lambda d: d.assign(mask=d.z * 0, lat_bnds=d.lat.expand_dims(nv=2)),
     "km": lambda d: with_z(d, d.z / 1000.0, units="km"),
     "no units": lambda d: with_z(d, d.z),
-    "geopotential": lambda d: with_z(d, d.z * GRAVITY, units="m**2 s**-2"),
-    "bare PHIS": lambda d: with_z(d, d.z * GRAVITY).rename(z="PHIS"),
+    "geopotential": lambda d: with_z(d, d.z * EARTH.gravity, units="m**2 s**-2"),
+    "bare PHIS": lambda d: with_z(d, d.z * EARTH.gravity).rename(z="PHIS"),
     "depth": lambda d: with_z(d, -d.z, units="meters", positive="down"),
     "sea floor": lambda d: d.where(d.z > 0.0, -4000.0),
     "missing sea": lambda d: d.where(d.z > 0.0),
@@ -130,7 +130,7 @@ def test_every_form_of_a_file_gives_the_same_ground(read, form):
 
 
 FAULTS = {
-    "reaches 3[0-9.]+ m, above any ground": lambda d: with_z(d, d.z * GRAVITY),
+    "reaches 3[0-9.]+ m, above any ground": lambda d: with_z(d, d.z * EARTH.gravity),
     "is in 'K', not in m": lambda d: with_z(d, d.z, units="K"),
     "every value of z is missing": lambda d: d * np.nan,
     "has 2 values along time": lambda d: d.expand_dims(time=2),
@@ -168,7 +168,7 @@ def test_air_over_cliffs_stays_near_rest_for_a_day(tmp_path):
     grid = Grid(space, small.metrics.without_rotation(), case.levels(32))
     state = State.zeros(space, ())
     initialize(state, grid, options, case)
-    assert state.surface_geopotential.view[:].max() > 4000.0 * GRAVITY
+    assert state.surface_geopotential.view[:].max() > 4000.0 * EARTH.gravity
     core = DynamicalCore(grid, options, (), 1800.0)
     step = space.record(lambda: core(state))
     for _ in range(48):

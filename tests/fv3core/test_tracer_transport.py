@@ -9,7 +9,7 @@ from outpace.fv3core.initial import Sampler
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.transport.tracers import TracerTransport
 from outpace.util.mesh.decomposition import Decomposition
-from outpace.util.planet.constants import RADIUS
+from outpace.util.planet import EARTH
 
 THICKNESS = 1000.0
 ANGLES = (0.02, 0.15, 0.4)  # Radians of rotation in one call; a C12 cell spans about 0.13.
@@ -33,7 +33,7 @@ class Flow:
             outward = sphere.cross(normal, tangent) * (1.0 if axis is AXES[0] else -1.0)
             velocity = sphere.cross(np.array([0.48, 0.6, 0.64])[:, None, None, None], outward)
             velocity[2] += 0.1
-            moved = RADIUS * sphere.dot(velocity, normal)[..., None] * np.array(angles)
+            moved = EARTH.radius * sphere.dot(velocity, normal)[..., None] * np.array(angles)
             spacing = metrics.center_distance[axis] * metrics.face_sin[axis]
             self.courant[axis].data[..., :nz] = moved / spacing[..., None]
             length = metrics.face_length[axis][..., None]

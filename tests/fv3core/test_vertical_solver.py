@@ -8,7 +8,7 @@ from outpace.fv3core.acoustics.heights import MIN_LAYER_DEPTH, AdvectedHeights, 
 from outpace.fv3core.acoustics.vertical_solver import Column, VerticalSolver
 from outpace.fv3core.grid import Grid, VerticalGrid, cubed_sphere
 from outpace.util.mesh.decomposition import Decomposition
-from outpace.util.planet.constants import GRAVITY, KAPPA, R_DRY
+from outpace.util.planet import EARTH
 
 TEMPERATURE = 260.0
 TERRAIN = 1500.0
@@ -29,18 +29,20 @@ class IsothermalColumn:
         self.grid = Grid(self.space, cubed_sphere(decomposition), vertical)
 
         condensate = np.linspace(0.0, 0.01, nz) * moist
-        self.kappa = KAPPA - np.linspace(0.0, 0.005, nz) * moist
+        self.kappa = EARTH.kappa - np.linspace(0.0, 0.005, nz) * moist
         self.thickness = np.diff(PRESSURE)
         gas = np.cumsum([PRESSURE[0], *(self.thickness * (1.0 - condensate))])
         self.pressure = np.diff(gas) / np.log(gas[1:] / gas[:-1])
-        self.depth = R_DRY * TEMPERATURE * self.thickness / (GRAVITY * self.pressure)
+        self.depth = (
+            EARTH.gas_constant * TEMPERATURE * self.thickness / (EARTH.gravity * self.pressure)
+        )
         self.height = np.cumsum([TERRAIN, *self.depth[::-1]])[::-1]
         self.column = Column(
             self.array(self.thickness),
             self.array(TEMPERATURE / self.pressure**self.kappa),
             *(self.array(values) if moist else None for values in (condensate, self.kappa)),
         )
-        self.terrain = self.array(GRAVITY * TERRAIN, CELLS.surface)
+        self.terrain = self.array(EARTH.gravity * TERRAIN, CELLS.surface)
 
     def array(self, values, domain=CELLS):
         array = self.space.array(domain)
@@ -85,7 +87,7 @@ def test_the_solution_obeys_the_equations_of_sound(backend, implicitness):
     old, surface = np.random.default_rng(0).uniform(-1.0, 1.0, air.space.nz), 0.3
     new, _, _, excess = air.solve(old, surface, implicitness)
 
-    momentum = air.thickness / GRAVITY * (new - old)
+    momentum = air.thickness / EARTH.gravity * (new - old)
     np.testing.assert_allclose(np.diff(excess) * DT, momentum, atol=1e-8)
 
     mean_wind = np.append(implicitness * new + (1.0 - implicitness) * old, surface)
@@ -103,7 +105,7 @@ def test_pressure_does_not_fall_below_p_fac(backend):
     rising = 100.0
     _, free, _, _ = air.solve(rising, least_fraction=0.05)
     _, held, _, _ = air.solve(rising, least_fraction=0.9)
-    deepest = air.depth * 0.9 ** (KAPPA - 1.0)
+    deepest = air.depth * 0.9 ** (EARTH.kappa - 1.0)
     assert 0 < (free > deepest).sum() < len(free)
     np.testing.assert_allclose(held, np.minimum(free, deepest), rtol=1e-12)
 

@@ -6,6 +6,7 @@ import pytest
 from outpace.dsl import CELLS, Space
 from outpace.physics import SubgridMixing
 from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.planet import EARTH
 from outpace.util.planet import constants as c
 from outpace.util.planet.water import WATER_SPECIES
 
@@ -36,9 +37,11 @@ def columns(backend, *, noise, tracer_names=WATER_SPECIES):
         "vertical_wind": array(noise * rng.normal(0.0, 1.0, shape)),
         "tracers": {name: array(rng.uniform(0.0, 2e-3, shape)) for name in tracer_names},
         "pressure_thickness": array(thickness),
-        "height_thickness": array(-c.R_DRY / c.GRAVITY * temperature * log_thickness),
+        "height_thickness": array(
+            -EARTH.gas_constant / EARTH.gravity * temperature * log_thickness
+        ),
         "log_pressure": array(np.log(interfaces), CELLS.interfaces),
-        "exner": array((thickness / log_thickness) ** c.KAPPA),
+        "exner": array((thickness / log_thickness) ** EARTH.kappa),
     }
 
 
@@ -63,11 +66,12 @@ def mix(space, fields, *, layers=NZ, moist=True, hydrostatic=False):
 
 def total_energy(air, moist):
     """Internal plus kinetic; layers keep their heights, so potential energy does not change."""
-    capacity = c.CV_DRY
+    capacity = EARTH.heat_capacity_at_constant_volume
     if moist:
         capacities = (c.CV_VAPOR, c.C_LIQUID, c.C_LIQUID, c.C_ICE, c.C_ICE, c.C_ICE)
         capacity += sum(
-            air[q] * (cq - c.CV_DRY) for q, cq in zip(WATER_SPECIES, capacities, strict=True)
+            air[q] * (cq - EARTH.heat_capacity_at_constant_volume)
+            for q, cq in zip(WATER_SPECIES, capacities, strict=True)
         )
     speed_squared = sum(air[f"{way}_wind"] ** 2 for way in ("eastward", "northward", "vertical"))
     return capacity * air["temperature"] + 0.5 * speed_squared

@@ -32,7 +32,7 @@ class DynamicalCore:
         inline_physics: needed if `options.calls_inline_physics`.
 
     Attributes:
-        options: as given, with `n_split` chosen if it was 0.
+        options: as given, with `n_split` chosen if it was 0, and `p_ref` if it was left out.
     """
 
     def __init__(
@@ -46,14 +46,17 @@ class DynamicalCore:
     ) -> None:
         names = tuple(tracer_names)
         self._space = grid.space
-        self.options = options = _with_acoustic_steps(options, grid, dt)
+        self._planet = grid.planet
+        self.options = options = _completed(options, grid, dt)
         self._remap_interval = dt / options.k_split
         self._advected = options.advected(names)
 
         self._balance = None
         if options.hydrostatic:
             self._balance = HydrostaticThermodynamics(grid, options, names)
-        self._thermodynamics = self._balance or Thermodynamics(grid.space, options, names)
+        self._thermodynamics = self._balance or Thermodynamics(
+            grid.space, grid.planet, options, names
+        )
         self._remap = VerticalRemap(grid, options, names, self._thermodynamics)
         self._acoustic_loop = AcousticLoop(grid, options)
         self._transport_tracers = TracerTransport(grid, options)
@@ -100,6 +103,7 @@ class DynamicalCore:
                 state.tracers,
                 state.temperature,
                 state.pressure_thickness,
+                self._planet,
                 hydrostatic=self.options.hydrostatic,
             )
         self._smooth(state.pressure_velocity)
@@ -173,10 +177,10 @@ class DynamicalCore:
         return self._thermodynamics.update_exner(state, Moisture.scratch(self._space))
 
 
-def _with_acoustic_steps(options: DynamicsOptions, grid: Grid, dt: float) -> DynamicsOptions:
+def _completed(options: DynamicsOptions, grid: Grid, dt: float) -> DynamicsOptions:
     decomposition, metrics = grid.space.decomposition, grid.metrics
     dx, dy = (float(width.flat[0]) for width in metrics.cell_width)
     spacing = None if decomposition.has_edges else (dx, dy)
-    return options.with_acoustic_steps(
-        decomposition.nx_tile, dt, metrics.stretch_factor, spacing=spacing
+    return options.on_planet(grid.planet).with_acoustic_steps(
+        decomposition.nx_tile, dt, metrics.stretch_factor, spacing=spacing, planet=grid.planet
     )

@@ -8,7 +8,6 @@ from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
 from outpace.fv3core.thermodynamics import Moisture, Thermodynamics, multiply
-from outpace.util.planet.constants import GRAVITY, R_DRY
 
 
 @stencil
@@ -17,6 +16,8 @@ def _balanced_thickness(
     pressure_thickness: Field,
     height_thickness: Field,
     top_pressure: Real,
+    gas_constant: Real,
+    gravity: Real,
 ) -> None:
     with computation(FORWARD):
         with interval(0, 1):
@@ -25,7 +26,7 @@ def _balanced_thickness(
             top = top[0, 0, -1] + pressure_thickness[0, 0, -1]
     with computation(PARALLEL), interval(...):
         log_thickness = log(1.0 + pressure_thickness / top)
-        height_thickness = -R_DRY / GRAVITY * density_temperature * log_thickness
+        height_thickness = -gas_constant / gravity * density_temperature * log_thickness
 
 
 @stencil
@@ -43,7 +44,7 @@ class HydrostaticThermodynamics(Thermodynamics):
     """
 
     def __init__(self, grid: Grid, options: DynamicsOptions, tracer_names: tuple[str, ...]):
-        super().__init__(grid.space, options, tracer_names)
+        super().__init__(grid.space, grid.planet, options, tracer_names)
         self._top_pressure = grid.vertical.ptop
 
     def potential_to_density(self, state: State) -> None:
@@ -72,7 +73,9 @@ class HydrostaticThermodynamics(Thermodynamics):
         )
 
     def _weigh_layers(self, state: State) -> None:
-        layer_exner(state.pressure_thickness, state.exner, self._top_pressure, on=CELLS)
+        layer_exner(
+            state.pressure_thickness, state.exner, self._top_pressure, self._planet.kappa, on=CELLS
+        )
 
     def _balance(self, state: State, density_temperature: Array) -> None:
         _balanced_thickness(
@@ -80,6 +83,8 @@ class HydrostaticThermodynamics(Thermodynamics):
             state.pressure_thickness,
             state.height_thickness,
             self._top_pressure,
+            self._planet.gas_constant,
+            self._planet.gravity,
             on=CELLS,
         )
 

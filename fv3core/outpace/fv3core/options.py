@@ -13,6 +13,7 @@ from pydantic import (
     model_validator,
 )
 
+from outpace.util.planet import EARTH, Planet
 from outpace.util.planet.water import CLOUD_FRACTION
 
 #: The implemented values of each option that selects a scheme.
@@ -103,7 +104,7 @@ FORTRAN_DEFAULTS: Mapping[str, bool | float] = {
     "do_strat_hs_forcing": True,
 }
 
-_FASTEST_WAVE = 350.0  # m/s
+_FASTEST_WAVE = 350.0  # m/s, in the Earth's air
 _LEAST_ENERGY_FIX = 0.001
 
 
@@ -137,7 +138,9 @@ class DynamicsOptions(BaseModel):
         description="Least pressure, as a fraction of the hydrostatic one",
     )
     p_ref: float = Field(
-        default=1.0e5, gt=0.0, description="Surface pressure of reference profiles (Pa)"
+        default=EARTH.reference_pressure,
+        gt=0.0,
+        description="Surface pressure of reference profiles (Pa); by default the planet's",
     )
 
     hord_mt: int = Field(default=6, description="Advection scheme for momentum")
@@ -259,6 +262,12 @@ class DynamicsOptions(BaseModel):
         default=False, description="Reed and Jablonowski's boundary layer, over a sea at 29 C"
     )
 
+    def on_planet(self, planet: Planet) -> Self:
+        """These options, with the planet's reference pressure as `p_ref` unless that was given."""
+        if "p_ref" in self.model_fields_set or self.p_ref == planet.reference_pressure:
+            return self
+        return self.model_copy(update={"p_ref": planet.reference_pressure})
+
     def with_acoustic_steps(
         self,
         nx_tile: int,
@@ -266,10 +275,12 @@ class DynamicsOptions(BaseModel):
         stretch_factor: float = 1.0,
         *,
         spacing: tuple[float, float] | None = None,
+        planet: Planet = EARTH,
     ) -> Self:
         """These options, with FV3's choice of `n_split` for this grid and step if it is 0.
 
-        `spacing` is the size of a cell along x and y, in m, if the grid is a plane.
+        `spacing` is the size of a cell along x and y, in m, if the grid is a plane. FV3's choice is
+        for the Earth; a smaller planet, or air in which sound is faster, gets more steps.
         """
         if self.n_split > 0:
             return self
@@ -281,6 +292,8 @@ class DynamicsOptions(BaseModel):
             else:
                 at_two_degrees = 6 if nx_tile < 45 else 7 if nx_tile < 90 else 8
             needed = at_two_degrees * abs(dt) * 4.0 * nx_tile / (1800.0 * 180.0)
+            needed /= planet.relative_radius
+        needed *= max(1.0, _sound_speed(planet) / _sound_speed(EARTH))
         per_step = max(1, _nearest(needed + 0.49))
         n_split = _nearest(per_step / self.k_split * stretch_factor + 0.5)
         return self.model_copy(update={"n_split": n_split})
@@ -365,6 +378,11 @@ class DynamicsOptions(BaseModel):
                     "set it to 0.2 or less"
                 )
         return self
+
+
+def _sound_speed(planet: Planet) -> float:
+    """In m/s, at a temperature of 1 K."""
+    return math.sqrt(planet.gas_constant / (1.0 - planet.kappa))
 
 
 def _nearest(value: float) -> int:

@@ -10,7 +10,8 @@ from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
 from outpace.fv3core.winds import LatLonWinds, WindTendencies
 
-#: Before the last remap of a step, the physics skips the layers above this pressure, in Pa.
+#: Before the last remap of a step, the physics skips the layers above this pressure, in Pa
+#: on the Earth.
 _CLOUD_TOP = 50.0e2
 
 
@@ -30,7 +31,8 @@ class PhysicsCoupling:
         self._options = options
         self._physics = physics
         self._dt = abs(dt) / options.k_split
-        above = np.count_nonzero(grid.vertical.layer_pressure(options.p_ref) <= _CLOUD_TOP)
+        cloud_top = _CLOUD_TOP * grid.planet.relative_pressure
+        above = np.count_nonzero(grid.vertical.layer_pressure(options.p_ref) <= cloud_top)
         self._first_cloudy_level = min(int(above), grid.space.nz - 1)
         self._lat_lon_winds = LatLonWinds(grid, order=4)
         self._apply_tendencies = WindTendencies(grid)

@@ -9,7 +9,6 @@ from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
 from outpace.fv3core.winds import LatLonWinds
-from outpace.util.planet.constants import CP_DRY, CV_DRY, R_DRY
 
 
 @stencil
@@ -40,11 +39,14 @@ class SlowRayleighDamping:
         self._layers = int(np.count_nonzero(pressure < options.rf_cutoff))
         rate = abs(dt) * damping_rate(grid.vertical, options)
         self._rate = space.profile(rate)
-        isobaric_capacity = CP_DRY - R_DRY * grid.vertical.ptop / pressure
-        warming = 0.5 * (1.0 - 1.0 / (1.0 + rate) ** 2) * space.decomposition.has_edges
-        self._warming = space.profile(
-            warming / (isobaric_capacity if options.hydrostatic else CV_DRY)
+        planet = grid.planet
+        capacity = (
+            planet.heat_capacity - planet.gas_constant * grid.vertical.ptop / pressure
+            if options.hydrostatic
+            else planet.heat_capacity_at_constant_volume
         )
+        warming = 0.5 * (1.0 - 1.0 / (1.0 + rate) ** 2) * space.decomposition.has_edges
+        self._warming = space.profile(warming / capacity)
         self._lat_lon_winds = LatLonWinds(grid, order=2)
 
     def __call__(self, state: State) -> None:

@@ -19,7 +19,6 @@ from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
 from outpace.fv3core.thermodynamics import heat_capacity
 from outpace.fv3core.winds import WindTendencies
-from outpace.util.planet.constants import CP_DRY, GRAVITY
 from outpace.util.planet.water import CLOUD_FRACTION, WATER_SPECIES
 
 #: Heat that would take moist air above this temperature (K) expands the layer instead.
@@ -61,13 +60,18 @@ def dilute(q: Field, growth: Field) -> None:
 
 @stencil
 def heat(
-    temperature: Field, height_thickness: Field, tendency: Field, capacity: Field, dt: Real
+    temperature: Field,
+    height_thickness: Field,
+    tendency: Field,
+    capacity: Field,
+    dry_capacity: Real,
+    dt: Real,
 ) -> None:
     """At constant volume, or at constant pressure with the layer expanding."""
     from __externals__ import expands
 
     with computation(PARALLEL), interval(...):
-        heated = temperature + tendency * dt * CP_DRY / capacity
+        heated = temperature + tendency * dt * dry_capacity / capacity
         if __INLINED(expands):
             height_thickness = height_thickness / temperature * heated
         temperature = heated
@@ -81,11 +85,12 @@ def cap_temperature(
     capacity: Field,
     log_pressure: Field,
     top_pressure: Real,
+    gravity: Real,
 ) -> None:
     """Spends the heat above MAX_TEMPERATURE on lifting the air that lies on the layer."""
     with computation(PARALLEL), interval(...):
         if temperature > MAX_TEMPERATURE:
-            weight = GRAVITY * (exp(log_pressure[0, 0, 1]) - top_pressure)
+            weight = gravity * (exp(log_pressure[0, 0, 1]) - top_pressure)
             height_thickness -= thickness * (temperature - MAX_TEMPERATURE) * capacity / weight
             temperature = MAX_TEMPERATURE
 
@@ -113,6 +118,7 @@ class PhysicsUpdate:
 
     def __init__(self, grid: Grid, options: DynamicsOptions) -> None:
         self._space = grid.space
+        self._planet = grid.planet
         self._top_pressure = float(grid.vertical.ptop)
         self._water = WATER_SPECIES[: options.nwat]
         self._at_constant_pressure = options.phys_hydrostatic or options.hydrostatic
@@ -155,10 +161,11 @@ class PhysicsUpdate:
         capped = bool(self._water) and not self._at_constant_pressure
         if tendency is None and not capped:
             return
-        capacity = heat_capacity(state, bool(self._water), isobaric=self._at_constant_pressure)
+        planet, isobaric = self._planet, self._at_constant_pressure
+        capacity = heat_capacity(state, bool(self._water), planet, isobaric=isobaric)
         air = state.temperature, state.height_thickness
         if tendency is not None:
-            heat(*air, tendency, capacity, dt, on=CELLS, expands=self._at_constant_pressure)
+            heat(*air, tendency, capacity, planet.heat_capacity, dt, on=CELLS, expands=isobaric)
         if capped:
             cap_temperature(
                 *air,
@@ -166,5 +173,6 @@ class PhysicsUpdate:
                 capacity,
                 state.log_pressure,
                 self._top_pressure,
+                planet.gravity,
                 on=CELLS,
             )

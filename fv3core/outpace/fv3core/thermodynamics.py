@@ -12,22 +12,9 @@ from gt4py.cartesian.gtscript import __INLINED, PARALLEL, computation, exp, inte
 from outpace.dsl import CELLS, Array, Field, Real, Space, stencil
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
-from outpace.util.planet.constants import (
-    C_ICE,
-    C_LIQUID,
-    CP_DRY,
-    CP_VAPOR,
-    CV_DRY,
-    CV_VAPOR,
-    GRAVITY,
-    KAPPA,
-    R_DRY,
-    VIRTUAL_FACTOR,
-)
+from outpace.util.planet import EARTH, Planet
+from outpace.util.planet.constants import C_ICE, C_LIQUID, CP_VAPOR, CV_VAPOR
 from outpace.util.planet.water import WATER_SPECIES
-
-# Times pressure thickness over height thickness, this is density times the gas constant.
-_GAS_CONSTANT_PER_WEIGHT = -R_DRY / GRAVITY
 
 
 @stencil
@@ -42,6 +29,9 @@ def _composition(
     condensate: Field,
     kappa: Field,
     virtual_factor: Real,
+    gas_constant: Real,
+    dry_capacity: Real,
+    dry_kappa: Real,
 ) -> None:
     """FV3's `moist_cv`, and what it derives from that."""
     from __externals__ import moist_kappa, six_species
@@ -53,19 +43,19 @@ def _composition(
             solid = ice + snow + graupel
             condensate = liquid + solid
             capacity = (
-                (1.0 - (vapor + condensate)) * CV_DRY
+                (1.0 - (vapor + condensate)) * dry_capacity
                 + vapor * CV_VAPOR
                 + liquid * C_LIQUID
                 + solid * C_ICE
             )
         else:
             condensate = 0.0
-            capacity = CV_DRY
+            capacity = dry_capacity
         density_factor = virtual * (1.0 - condensate)
         if __INLINED(moist_kappa):
-            kappa = R_DRY * virtual / (R_DRY * virtual + capacity)
+            kappa = gas_constant * virtual / (gas_constant * virtual + capacity)
         else:
-            kappa = KAPPA
+            kappa = dry_kappa
 
 
 @stencil
@@ -87,9 +77,10 @@ def _moist_heat_capacity(
         capacity = dry * of_dry_air + vapor * of_vapor + liquid * C_LIQUID + frozen * C_ICE
 
 
-def heat_capacity(state: State, moist: bool, *, isobaric: bool) -> Array:
+def heat_capacity(state: State, moist: bool, planet: Planet = EARTH, *, isobaric: bool) -> Array:
     """In J/kg/K, at constant pressure or volume: of dry air, or if `moist` of air and water."""
-    dry, vapor = (CP_DRY, CP_VAPOR) if isobaric else (CV_DRY, CV_VAPOR)
+    dry = planet.heat_capacity if isobaric else planet.heat_capacity_at_constant_volume
+    vapor = CP_VAPOR if isobaric else CV_VAPOR
     space = state.temperature.space
     capacity = space.scratch(CELLS)
     if moist:
@@ -107,18 +98,23 @@ def _exner(
     height_thickness: Field,
     kappa: Field,
     exner: Field,
+    gas_per_weight: Real,
 ) -> None:
     with computation(PARALLEL), interval(...):
-        gas = _GAS_CONSTANT_PER_WEIGHT * pressure_thickness / height_thickness
+        gas = gas_per_weight * pressure_thickness / height_thickness
         exner = exp(kappa * log(gas * density_temperature))
 
 
 @stencil
 def _potential_to_density(
-    temperature: Field, pressure_thickness: Field, height_thickness: Field, kappa: Field
+    temperature: Field,
+    pressure_thickness: Field,
+    height_thickness: Field,
+    kappa: Field,
+    gas_per_weight: Real,
 ) -> None:
     with computation(PARALLEL), interval(...):
-        gas = _GAS_CONSTANT_PER_WEIGHT * pressure_thickness / height_thickness
+        gas = gas_per_weight * pressure_thickness / height_thickness
         temperature *= exp(kappa / (1.0 - kappa) * log(gas * temperature))
 
 
@@ -153,7 +149,9 @@ class Moisture(NamedTuple):
 class Thermodynamics:
     """Converts `State.temperature`, in place, from one form to another."""
 
-    def __init__(self, space: Space, options: DynamicsOptions, tracer_names: tuple[str, ...]):
+    def __init__(
+        self, space: Space, planet: Planet, options: DynamicsOptions, tracer_names: tuple[str, ...]
+    ):
         if options.nwat == 6:
             if missing := [name for name in WATER_SPECIES if name not in tracer_names]:
                 raise ValueError(
@@ -165,7 +163,10 @@ class Thermodynamics:
             self._water = tracer_names[:1] * 6
         self._space = space
         self._no_water = [] if self._water else [space.array(CELLS)] * 6
-        self._virtual_factor = 0.0 if options.adiabatic else VIRTUAL_FACTOR
+        self._virtual_factor = 0.0 if options.adiabatic else planet.virtual_factor
+        self._planet = planet
+        # Times pressure thickness over height thickness, this is density times the gas constant.
+        self._gas_per_weight = -planet.gas_constant / planet.gravity
         self.has_condensate = options.nwat == 6 and options.use_cond
         self.has_moist_kappa = options.moist_kappa and (options.nwat == 6 or not options.adiabatic)
 
@@ -195,6 +196,7 @@ class Thermodynamics:
             state.pressure_thickness,
             state.height_thickness,
             moisture.kappa,
+            self._gas_per_weight,
             on=CELLS,
         )
 
@@ -222,6 +224,9 @@ class Thermodynamics:
             density_factor,
             *moisture,
             self._virtual_factor,
+            self._planet.gas_constant,
+            self._planet.heat_capacity_at_constant_volume,
+            self._planet.kappa,
             on=CELLS,
             six_species=self.has_condensate,
             moist_kappa=self.has_moist_kappa,
@@ -235,5 +240,6 @@ class Thermodynamics:
             state.height_thickness,
             moisture.kappa,
             state.exner,
+            self._gas_per_weight,
             on=CELLS,
         )

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from outpace.util.planet.constants import GRAVITY, R_DRY, R_VAPOR
+from outpace.util.planet import EARTH
+from outpace.util.planet.constants import R_VAPOR
 from outpace.util.planet.water import WATER_SPECIES
 
 LANDED = tuple(f"precipitation_{species}" for species in ("rain", "ice", "snow", "graupel"))
@@ -20,12 +21,12 @@ def random_columns(seed, count=36, levels=24, negative=False):
     height = np.cumsum(depth[:, ::-1], axis=1)[:, ::-1] - 0.5 * depth
     lapsed = uniform(250.0, 305.0, each) - uniform(5.0e-3, 9.0e-3, each) * height
     temperature = np.maximum(lapsed, uniform(150.0, 220.0, each)) + uniform(-2.0, 2.0, shape)
-    density = 1.0e5 * np.exp(-height / 7500.0) / (R_DRY * temperature)
+    density = 1.0e5 * np.exp(-height / 7500.0) / (EARTH.gas_constant * temperature)
     saturation_pressure = 611.2 * np.exp(17.67 * (temperature - 273.15) / (temperature - 29.65))
     saturated = saturation_pressure / (R_VAPOR * temperature * density)
     columns = {
         "temperature": temperature,
-        "pressure_thickness": density * GRAVITY * depth,
+        "pressure_thickness": density * EARTH.gravity * depth,
         "height_thickness": -depth,
         "sphum": np.maximum(saturated * uniform(0.2, 1.15, shape), 2.0e-6),
         "eastward_wind": uniform(-40.0, 40.0, shape),
@@ -48,7 +49,9 @@ def random_columns(seed, count=36, levels=24, negative=False):
 
 def water_path(columns):
     """In each column, with what has landed, in kg/m2."""
-    aloft = sum(columns[name] for name in WATER_SPECIES) * columns["pressure_thickness"] / GRAVITY
+    aloft = (
+        sum(columns[name] for name in WATER_SPECIES) * columns["pressure_thickness"] / EARTH.gravity
+    )
     return aloft.sum(axis=-1) + sum(columns.get(name, 0.0) for name in LANDED)
 
 

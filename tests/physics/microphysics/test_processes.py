@@ -23,7 +23,8 @@ from outpace.physics.microphysics.collection import subgrid_range
 from outpace.physics.microphysics.columns import Packing
 from outpace.physics.microphysics.saturation import pressure_table
 from outpace.physics.microphysics.step import Step
-from outpace.util.planet.constants import CV_DRY, CV_VAPOR, T_FREEZE
+from outpace.util.planet import EARTH
+from outpace.util.planet.constants import CV_VAPOR, T_FREEZE
 from tests.reference import existing
 
 SPECIES = {"qv": "vapor", "ql": "liquid", "qr": "rain", "qi": "ice", "qs": "snow", "qg": "graupel"}
@@ -54,7 +55,7 @@ class Trace:
         state = self.data.sel(stage=stage)
         capacity = (
             1.0
-            + state.qv * CV_VAPOR / CV_DRY
+            + state.qv * CV_VAPOR / EARTH.heat_capacity_at_constant_volume
             + (state.ql + state.qr) * thermodynamics.LIQUID_CAPACITY
             + (state.qi + state.qs + state.qg) * thermodynamics.ICE_CAPACITY
         )
@@ -72,7 +73,11 @@ class Trace:
             "spread": state.h_var,
             "droplets": (state.ccn * state.den).isel(z=-1),
         }
-        return Air(CELLS, **{name: self.load(array) for name, array in values.items()})
+        return Air(
+            CELLS,
+            gravity=EARTH.gravity,
+            **{name: self.load(array) for name, array in values.items()},
+        )
 
     def assert_close(self, array, expected, what, offset=0.0):
         expected = np.asarray(expected)

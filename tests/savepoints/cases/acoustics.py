@@ -16,7 +16,7 @@ from outpace.fv3core.acoustics.pressure_gradient import (
 )
 from outpace.fv3core.acoustics.rayleigh import RayleighDamping
 from outpace.fv3core.acoustics.vertical_solver import Column, VerticalSolver
-from outpace.util.planet.constants import GRAVITY
+from outpace.util.planet import EARTH
 from tests.reference import dynamics_options
 from tests.savepoints.harness import savepoint
 
@@ -81,7 +81,7 @@ def c_grid_step(given):
 @savepoint("UpdateDzC")
 def c_grid_heights(given):
     height, surface_wind = CGridHeights(given.grid)(
-        given["gz"], scaled(given["zs"], GRAVITY), pair(given, "ut", "vt"), given["dt"]
+        given["gz"], scaled(given["zs"], EARTH.gravity), pair(given, "ut", "vt"), given["dt"]
     )
     return {"gz": height, "ws": surface_wind}
 
@@ -92,12 +92,12 @@ def c_grid_solver(given):
     pressure = solver_of(given).half_step(
         column_of(given), given["w3"], heights, given["hs"], given["dt"]
     )
-    return {"pef": pressure, "gz": GRAVITY * heights.height.data}
+    return {"pef": pressure, "gz": EARTH.gravity * heights.height.data}
 
 
 @savepoint("PGradC")
 def c_grid_pressure_gradient(given):
-    height = scaled(given["gz"], 1.0 / GRAVITY)
+    height = scaled(given["gz"], 1.0 / EARTH.gravity)
     CGridPressureGradient(given.grid)(
         pair(given, "uc", "vc"), given["delpc"], given["pkc"], height, given["dt2"]
     )
@@ -108,7 +108,7 @@ def c_grid_pressure_gradient(given):
 def d_grid_heights(given):
     height, surface_wind = DGridHeights(given.grid, options_of(given))(
         given["zh"],
-        scaled(given["zs"], GRAVITY),
+        scaled(given["zs"], EARTH.gravity),
         pair(given, "crx", "cry"),
         pair(given, "xfx", "yfx"),
         1.0 / given["rdt"],
@@ -123,7 +123,7 @@ def d_grid_solver(given):
         column_of(given),
         given["w"],
         AdvectedHeights(given["zh"], given["ws"]),
-        scaled(given["zs"], GRAVITY),
+        scaled(given["zs"], EARTH.gravity),
         depths,
         given["dt"],
     )
@@ -138,7 +138,7 @@ def interface_pressure(given):
 @savepoint("PK3_Halo")
 def interface_exner(given):
     exner = given.blank(CELLS.interfaces)
-    hydrostatic_exner(given["delp"], exner, given["ptop"], on=CELLS.grow(2).interfaces)
+    hydrostatic_exner(given["delp"], exner, given["ptop"], EARTH.kappa, on=CELLS.grow(2).interfaces)
     return {"pk3": exner}
 
 
@@ -148,7 +148,7 @@ def interface_exner(given):
 def d_grid_pressure_gradient(given):
     # The Fortran leaves the top of the halo unset, since it knows the value.
     given["pk3"].data[..., 0] = given["ptop"] ** given["akap"]
-    height = scaled(given["gz"], 1.0 / GRAVITY)
+    height = scaled(given["gz"], 1.0 / EARTH.gravity)
     DGridPressureGradient(given.grid)(
         pair(given, "u", "v"), given["delp"], given["pk3"], given["pp"], height, given["dt"]
     )

@@ -42,7 +42,7 @@ def remap(given, physics=None):
     thickness = state.pressure_thickness.data[..., :-1]
     np.copyto(thickness, np.diff(given["pe"].data), where=np.isnan(thickness))
 
-    thermodynamics = Thermodynamics(given.space, options, tuple(state.tracers))
+    thermodynamics = Thermodynamics(given.space, given.grid.planet, options, tuple(state.tracers))
     VerticalRemap(given.grid, options, tuple(state.tracers), thermodynamics)(
         state, given["ws"], last_step=last_step
     )

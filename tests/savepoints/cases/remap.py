@@ -3,6 +3,7 @@
 from outpace.fv3core.remap.column import ColumnRemap, Kind
 from outpace.fv3core.remap.filling import fill_tracer
 from outpace.fv3core.remap.negative_water import remove_negative_water
+from outpace.util.planet import EARTH
 from outpace.util.planet.water import WATER_SPECIES
 from tests.savepoints.harness import savepoint
 
@@ -42,5 +43,5 @@ def fill_negative_tracer(given):
 @savepoint("Neg_Adj3", indices=range(2))
 def negative_water(given):
     tracers = {name: given[name] for name in (*WATER_SPECIES, "cld_amt")}
-    remove_negative_water(tracers, given["pt"], given["delp"])
+    remove_negative_water(tracers, given["pt"], given["delp"], EARTH)
     return {"pt": given["pt"], **tracers}

@@ -9,7 +9,6 @@ from outpace.fv3core.acoustics.smoothing import Smoother
 from outpace.fv3core.acoustics.vertical_solver import Column
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import DynamicsOptions
-from outpace.util.planet.constants import CP_DRY, CV_DRY, GRAVITY, KAPPA, R_DRY
 
 _SMOOTHING = 0.2
 _LIMIT_IN_TOP_LAYERS = (0.1, 0.5)
@@ -24,17 +23,21 @@ def _warm(
     potential_temperature: Field,
     fastest: Profile,
     dt: Real,
+    capacity: Real,
+    gravity: Real,
+    gas_constant: Real,
+    dry_kappa: Real,
 ) -> None:
     from __externals__ import moist_kappa
 
     with computation(PARALLEL), interval(...):
         limit = fastest * dt
-        warming = max(-limit, min(limit, heat / (CV_DRY * thickness)))
+        warming = max(-limit, min(limit, heat / (capacity * thickness)))
         if __INLINED(moist_kappa):
             power = kappa / (kappa - 1.0)
         else:
-            power = KAPPA / (KAPPA - 1.0)
-        gas_law = -(R_DRY / GRAVITY) * thickness * potential_temperature / height_thickness
+            power = dry_kappa / (dry_kappa - 1.0)
+        gas_law = -(gas_constant / gravity) * thickness * potential_temperature / height_thickness
         inverse_exner = exp(power * log(gas_law))
         potential_temperature = potential_temperature + warming * inverse_exner
 
@@ -47,10 +50,11 @@ def _warm_at_constant_pressure(
     potential_temperature: Field,
     fastest: Profile,
     dt: Real,
+    capacity: Real,
 ) -> None:
     with computation(PARALLEL), interval(...):
         limit = fastest * dt
-        potential_temperature += max(-limit, min(limit, heat / (CP_DRY * thickness))) / exner
+        potential_temperature += max(-limit, min(limit, heat / (capacity * thickness))) / exner
 
 
 def heated_layers(options: DynamicsOptions, nz: int) -> int:
@@ -77,6 +81,7 @@ class DissipativeHeating:
         fastest = np.full(nz, options.delt_max)
         fastest[:2] = np.inf if options.hydrostatic else fastest[:2] * _LIMIT_IN_TOP_LAYERS
         self._hydrostatic = options.hydrostatic
+        self._planet = grid.planet
         self._top_pressure = grid.vertical.ptop
         self._fastest = grid.space.profile(fastest)
 
@@ -90,12 +95,20 @@ class DissipativeHeating:
 
     def warm(self, heat: Array, column: Column, height_thickness: Array, dt: float) -> None:
         """The same without smoothing."""
+        planet = self._planet
         if self._hydrostatic:
             thickness, theta = column.pressure_thickness, column.potential_temperature
             exner = heat.space.scratch(CELLS)
-            layer_exner(thickness, exner, self._top_pressure, on=CELLS)
+            layer_exner(thickness, exner, self._top_pressure, planet.kappa, on=CELLS)
             _warm_at_constant_pressure(
-                heat, thickness, exner, theta, self._fastest, abs(dt), on=self._on
+                heat,
+                thickness,
+                exner,
+                theta,
+                self._fastest,
+                abs(dt),
+                planet.heat_capacity,
+                on=self._on,
             )
             return
         _warm(
@@ -106,6 +119,10 @@ class DissipativeHeating:
             column.potential_temperature,
             self._fastest,
             abs(dt),
+            planet.heat_capacity_at_constant_volume,
+            planet.gravity,
+            planet.gas_constant,
+            planet.kappa,
             on=self._on,
             moist_kappa=column.kappa is not None,
         )

@@ -33,10 +33,10 @@ from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.transport import Diffusion, Transport
 from outpace.fv3core.transport.continuity import net_inflow
 from outpace.util.mesh.corners import inner_corner_fill
-from outpace.util.planet.constants import GRAVITY
+from outpace.util.planet import Planet
 
 MIN_LAYER_DEPTH = 2.0
-"""Advection leaves no layer thinner than this, in m (`dz_min`)."""
+"""Advection leaves no layer thinner than this, in m on the Earth (`dz_min`)."""
 
 
 class AdvectedHeights(NamedTuple):
@@ -47,29 +47,47 @@ class AdvectedHeights(NamedTuple):
 
 
 @stencil
-def stack_layers(height_thickness: Field, surface_geopotential: Surface, height: Field) -> None:
+def stack_layers(
+    height_thickness: Field, surface_geopotential: Surface, height: Field, gravity: Real
+) -> None:
     """Interface heights from the terrain and the (negative) `delz`."""
     with computation(BACKWARD):
         with interval(-1, None):
-            height = surface_geopotential * (1.0 / GRAVITY)
+            height = surface_geopotential * (1.0 / gravity)
         with interval(0, -1):
             height = height[0, 0, 1] - height_thickness
 
 
 @stencil
 def _keep_layers_apart(
-    height: Field, surface_geopotential: Surface, surface_vertical_wind: Surface, rate: Real
+    height: Field,
+    surface_geopotential: Surface,
+    surface_vertical_wind: Surface,
+    rate: Real,
+    gravity: Real,
+    least_depth: Real,
 ) -> None:
     with computation(BACKWARD):
         with interval(-1, None):
-            surface_vertical_wind = (surface_geopotential * (1.0 / GRAVITY) - height) * rate
+            surface_vertical_wind = (surface_geopotential * (1.0 / gravity) - height) * rate
         with interval(0, -1):
-            height = max(height, height[0, 0, 1] + MIN_LAYER_DEPTH)
+            height = max(height, height[0, 0, 1] + least_depth)
 
 
-def _settle(height: Array, surface_geopotential: Array, dt: float, on: Domain) -> AdvectedHeights:
+def _settle(
+    height: Array, surface_geopotential: Array, dt: float, planet: Planet, on: Domain
+) -> AdvectedHeights:
     surface_wind = height.space.scratch(CELLS.surface)
-    _keep_layers_apart(height, surface_geopotential, surface_wind, 1.0 / dt, on=on.interfaces)
+    least_depth = MIN_LAYER_DEPTH * planet.relative_height
+    _keep_layers_apart(
+        height,
+        surface_geopotential,
+        surface_wind,
+        1.0 / dt,
+        planet.gravity,
+        least_depth,
+        on=on.interfaces,
+    )
     return AdvectedHeights(height, surface_wind)
 
 
@@ -141,7 +159,7 @@ class CGridHeights:
             )
         advected = space.scratch(CELLS.interfaces)
         _advect(height, *flux, *area, advected, self._grid.area, on=CELLS.grow(1).interfaces)
-        return _settle(advected, surface_geopotential, dt, CELLS.grow(1))
+        return _settle(advected, surface_geopotential, dt, self._grid.planet, CELLS.grow(1))
 
 
 @stencil
@@ -225,7 +243,7 @@ class DGridHeights:
         loss = self._diffusion.loss(height)
         _advect(height, *flux, *swept_area, height, self._grid.area, on=on)
         subtract(height, loss, on=self._damped)
-        return _settle(height, surface_geopotential, dt, CELLS)
+        return _settle(height, surface_geopotential, dt, self._grid.planet, CELLS)
 
     def _at_interfaces(self, layers: Pair[Array]) -> Pair[Array]:
         interfaces = Pair(*(self._grid.space.scratch(faces(axis).interfaces) for axis in AXES))

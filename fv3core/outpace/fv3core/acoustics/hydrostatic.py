@@ -2,7 +2,7 @@
 
 from gt4py.cartesian.gtscript import BACKWARD, computation, interval
 
-from outpace.dsl import CELLS, Array, Domain, Field, Surface, stencil
+from outpace.dsl import CELLS, Array, Domain, Field, Real, Surface, stencil
 from outpace.fv3core.acoustics.air import Air
 from outpace.fv3core.acoustics.c_grid import HalfStep
 from outpace.fv3core.acoustics.d_grid import Flow
@@ -12,7 +12,6 @@ from outpace.fv3core.acoustics.pressure_gradient import (
     DGridPressureGradient,
 )
 from outpace.fv3core.grid import Grid
-from outpace.util.planet.constants import CP_DRY, GRAVITY
 
 
 @stencil
@@ -22,13 +21,15 @@ def _balance(
     terrain: Surface,
     exner_thickness: Field,
     height: Field,
+    capacity: Real,
+    gravity: Real,
 ) -> None:
     with computation(BACKWARD):
         with interval(-1, None):
-            height = terrain / GRAVITY
+            height = terrain / gravity
         with interval(0, -1):
             exner_thickness = exner[0, 0, 1] - exner
-            height = height[0, 0, 1] + CP_DRY / GRAVITY * potential_temperature * exner_thickness
+            height = height[0, 0, 1] + capacity / gravity * potential_temperature * exner_thickness
 
 
 class HydrostaticColumns:
@@ -39,6 +40,7 @@ class HydrostaticColumns:
 
     def __init__(self, grid: Grid) -> None:
         self._space = grid.space
+        self._planet = grid.planet
         self._top_pressure = grid.vertical.ptop
         self._c_grid_gradient = CGridPressureGradient(grid)
         self._d_grid_gradient = DGridPressureGradient(grid)
@@ -63,6 +65,7 @@ class HydrostaticColumns:
     ) -> tuple[Array, Array]:
         """Sets `height`. Returns the interfaces' Exner function, and its rise across each layer."""
         exner, rise = self._space.scratch(CELLS.interfaces), self._space.scratch(CELLS)
-        hydrostatic_exner(air.pressure_thickness, exner, self._top_pressure, on=on.interfaces)
-        _balance(air.potential_temperature, exner, terrain, rise, height, on=on.interfaces)
+        planet, on, theta = self._planet, on.interfaces, air.potential_temperature
+        hydrostatic_exner(air.pressure_thickness, exner, self._top_pressure, planet.kappa, on=on)
+        _balance(theta, exner, terrain, rise, height, planet.heat_capacity, planet.gravity, on=on)
         return exner, rise

@@ -23,6 +23,7 @@ class NonHydrostaticColumns:
         self, grid: Grid, options: DynamicsOptions, rayleigh: RayleighDamping | None
     ) -> None:
         self._space = grid.space
+        self._planet = grid.planet
         self._top_pressure = grid.vertical.ptop
         self._rayleigh = rayleigh
         self._c_grid_heights = CGridHeights(grid)
@@ -35,7 +36,9 @@ class NonHydrostaticColumns:
 
     def begin(self, air: Air, terrain: Array, height: Array) -> None:
         """Sets the interfaces' `height`, which carries the state from step to step, and halos."""
-        stack_layers(air.height_thickness, terrain, height, on=CELLS.interfaces)
+        stack_layers(
+            air.height_thickness, terrain, height, self._planet.gravity, on=CELLS.interfaces
+        )
         exchange(self._space, air.wind, air.vertical_wind, height, *air.column)
 
     def half_step(self, air: Air, terrain: Array, height: Array, half: HalfStep, dt: float) -> None:
@@ -62,8 +65,7 @@ class NonHydrostaticColumns:
         exchange(space, air.pressure_thickness, height, excess, *(() if last else for_next_step))
 
         exner = space.scratch(CELLS.interfaces)
-        hydrostatic_exner(
-            air.pressure_thickness, exner, self._top_pressure, on=CELLS.grow(2).interfaces
-        )
+        on, kappa = CELLS.grow(2).interfaces, self._planet.kappa
+        hydrostatic_exner(air.pressure_thickness, exner, self._top_pressure, kappa, on=on)
         self._d_grid_gradient(air.wind, air.pressure_thickness, exner, excess, height, dt)
         return heights.surface_vertical_wind

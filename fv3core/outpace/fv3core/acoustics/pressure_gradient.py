@@ -10,7 +10,6 @@ from gt4py.cartesian.gtscript import __INLINED, PARALLEL, K, computation, functi
 from outpace.dsl import AXES, CORNERS, Array, Field, Pair, Real, Surface, across, faces, stencil
 from outpace.fv3core.acoustics.corner_interpolation import CellToCorner
 from outpace.fv3core.grid import Grid
-from outpace.util.planet.constants import GRAVITY
 
 
 @stencil
@@ -21,6 +20,7 @@ def _push_across_face(
     height: Field,
     inverse_distance: Surface,
     dt: Real,
+    gravity: Real,
 ) -> None:
     from __externals__ import axis
 
@@ -28,7 +28,7 @@ def _push_across_face(
         force = (height[axis - 1, K + 1] - height) * (pressure[0, 0, 1] - pressure[axis - 1]) + (
             height[axis - 1] - height[0, 0, 1]
         ) * (pressure[axis - 1, K + 1] - pressure)
-        wind = wind + GRAVITY * dt * inverse_distance * force / (thickness[axis - 1] + thickness)
+        wind = wind + gravity * dt * inverse_distance * force / (thickness[axis - 1] + thickness)
 
 
 @function
@@ -49,6 +49,7 @@ def _push_along_face(
     height: Field,
     inverse_length: Surface,
     dt: Real,
+    gravity: Real,
 ) -> None:
     """All but `wind` are on corners. `wind` enters multiplied by the length of its face."""
     from __externals__ import axis, hydrostatic
@@ -58,13 +59,14 @@ def _push_along_face(
         force = _force_along_face(height, exner) / exner_thickness
         if __INLINED(not hydrostatic):
             force += _force_along_face(height, excess) / (thickness + thickness[axis + 1])
-        wind = (wind + GRAVITY * dt * force) * inverse_length
+        wind = (wind + gravity * dt * force) * inverse_length
 
 
 class CGridPressureGradient:
     """Accelerates the C-grid wind. Fortran FV3: `p_grad_c`."""
 
     def __init__(self, grid: Grid) -> None:
+        self._gravity = grid.planet.gravity
         self._inverse_distance = grid.inverse_center_distance
 
     def __call__(
@@ -82,6 +84,7 @@ class CGridPressureGradient:
                 height,
                 self._inverse_distance[axis],
                 dt,
+                self._gravity,
                 on=faces(axis),
                 axis=axis,
             )
@@ -95,6 +98,7 @@ class DGridPressureGradient:
     """
 
     def __init__(self, grid: Grid) -> None:
+        self._gravity = grid.planet.gravity
         self._inverse_length = grid.inverse_face_length
         self._to_corners = CellToCorner(grid)
 
@@ -123,6 +127,7 @@ class DGridPressureGradient:
                 *interfaces,
                 self._inverse_length[across(axis)],
                 dt,
+                self._gravity,
                 on=faces(across(axis)),
                 axis=axis,
                 hydrostatic=excess is None,

@@ -7,7 +7,7 @@ from outpace.dsl import AXES, CELLS, Array, Field, Pair, Profile, Real, across, 
 from outpace.fv3core.grid import Grid, VerticalGrid
 from outpace.fv3core.options import DynamicsOptions
 
-_DAY = 86400.0
+_DAY = 86400.0  # s; the unit of `tau` on every planet
 
 
 @stencil
@@ -57,7 +57,7 @@ class RayleighDamping:
         space, vertical = grid.space, grid.vertical
         pressure, mass = vertical.layer_pressure(options.p_ref), vertical.pressure_thickness()
         cutoff, top, rate = options.rf_cutoff, vertical.ptop, damping_rate(vertical, options)
-        receives = pressure < cutoff + min(100.0, 10.0 * top)
+        receives = pressure < cutoff + min(100.0 * grid.planet.relative_pressure, 10.0 * top)
         receives[vertical.ks :] = False
         share = receives / mass[receives].sum() if receives.any() else np.zeros(space.nz)
 

@@ -19,7 +19,6 @@ from outpace.fv3core.acoustics.heights import AdvectedHeights
 from outpace.fv3core.acoustics.operators import add
 from outpace.fv3core.acoustics.pressure import hydrostatic_pressure
 from outpace.fv3core.grid import Grid
-from outpace.util.planet.constants import GRAVITY, KAPPA, R_DRY
 
 _FULLY_IMPLICIT = 0.999
 
@@ -63,6 +62,9 @@ def _linearize(
     excess: Field,
     stiffness: Field,
     implicit_dt: Real,
+    gravity: Real,
+    gas_constant: Real,
+    dry_kappa: Real,
 ) -> None:
     """The pressure of each layer, and how fast it grows when the layers are squeezed.
 
@@ -85,23 +87,23 @@ def _linearize(
         if __INLINED(moist_kappa):
             gamma = 1.0 / (1.0 - kappa)
         else:
-            gamma = 1.0 / (1.0 - KAPPA)
+            gamma = 1.0 / (1.0 - dry_kappa)
         depth = height - height[0, 0, 1]
         density_theta = thickness * potential_temperature / depth
-        excess = exp(gamma * log((R_DRY / GRAVITY) * density_theta)) - balanced
+        excess = exp(gamma * log((gas_constant / gravity) * density_theta)) - balanced
     with computation(PARALLEL):
         with interval(0, 1):
             stiffness = 0.0
         with interval(1, -1):
             stiffness = (
-                (GRAVITY * implicit_dt * implicit_dt)
+                (gravity * implicit_dt * implicit_dt)
                 * hydrostatic
                 * (gamma[0, 0, -1] + gamma)
                 / (height[0, 0, -1] - height[0, 0, 1])
             )
         with interval(-1, None):
             stiffness = (
-                (2.0 * GRAVITY * implicit_dt * implicit_dt)
+                (2.0 * gravity * implicit_dt * implicit_dt)
                 * hydrostatic
                 * gamma[0, 0, -1]
                 / (height[0, 0, -1] - height)
@@ -140,6 +142,7 @@ def _solve_vertical_wind(
     excess: Field,
     explicit_share: Real,
     dt: Real,
+    gravity: Real,
 ) -> None:
     """The new vertical wind, and the excess pressure on interfaces that accounts for its change.
 
@@ -155,13 +158,13 @@ def _solve_vertical_wind(
 
     with computation(BACKWARD):
         with interval(-1, None):
-            push = GRAVITY * dt * old_excess
+            push = gravity * dt * old_excess
             if __INLINED(off_centered):
                 push += explicit_share * stiffness * (surface_wind - wind[0, 0, -1])
             offset = surface_wind
             gain = 0.0
         with interval(1, -1):
-            push = GRAVITY * dt * old_excess
+            push = gravity * dt * old_excess
             if __INLINED(off_centered):
                 push += explicit_share * stiffness * (wind - wind[0, 0, -1])
             below = stiffness[0, 0, 1]
@@ -179,12 +182,12 @@ def _solve_vertical_wind(
             impulse = thickness * (offset - wind)
             new_wind = offset
         with interval(1, -1):
-            excess = excess[0, 0, -1] + impulse[0, 0, -1] * (1.0 / (GRAVITY * dt))
+            excess = excess[0, 0, -1] + impulse[0, 0, -1] * (1.0 / (gravity * dt))
             solved = offset + gain * new_wind[0, 0, -1]
             impulse = thickness * (solved - wind)
             new_wind = solved
         with interval(-1, None):
-            excess = excess[0, 0, -1] + impulse[0, 0, -1] * (1.0 / (GRAVITY * dt))
+            excess = excess[0, 0, -1] + impulse[0, 0, -1] * (1.0 / (gravity * dt))
 
 
 @stencil
@@ -205,6 +208,9 @@ def _expand_layers(
     height_thickness: Field,
     height: Field,
     least_fraction: Real,
+    gravity: Real,
+    gas_constant: Real,
+    dry_kappa: Real,
 ) -> None:
     """The depth at which each layer has the new pressure, and the heights that follow.
 
@@ -222,15 +228,18 @@ def _expand_layers(
             ) * (1.0 / 3.0) - below * layer_excess[0, 0, 1]
     with computation(BACKWARD):
         with interval(-1, None):
-            height = surface_geopotential * (1.0 / GRAVITY)
+            height = surface_geopotential * (1.0 / gravity)
         with interval(0, -1):
             pressure = max(least_fraction * balanced, balanced + layer_excess)
             if __INLINED(moist_kappa):
                 power = kappa - 1.0
             else:
-                power = KAPPA - 1.0
+                power = dry_kappa - 1.0
             depth = (
-                (R_DRY / GRAVITY) * thickness * potential_temperature * exp(power * log(pressure))
+                (gas_constant / gravity)
+                * thickness
+                * potential_temperature
+                * exp(power * log(pressure))
             )
             height_thickness = -depth
             height = height[0, 0, 1] + depth
@@ -250,6 +259,7 @@ class VerticalSolver:
 
     def __init__(self, grid: Grid, *, implicitness: float, least_fraction: float) -> None:
         self._space = grid.space
+        self._planet = grid.planet
         self._top_pressure = grid.vertical.ptop
         self._implicitness = 1.0 if implicitness > _FULLY_IMPLICIT else implicitness
         self._least_fraction = least_fraction
@@ -315,7 +325,8 @@ class VerticalSolver:
         on: Domain,
     ) -> tuple[Array, Array]:
         """The hydrostatic pressure, and the excess over it in the mean of the step."""
-        space = self._space
+        space, planet = self._space, self._planet
+        constants = planet.gravity, planet.gas_constant, planet.kappa
         thickness, theta, condensate, kappa = column
         moist_kappa = kappa is not None
 
@@ -334,6 +345,7 @@ class VerticalSolver:
             layer_excess,
             stiffness,
             implicitness * dt,
+            *constants,
             on=on,
             has_condensate=condensate is not None,
             moist_kappa=moist_kappa,
@@ -352,6 +364,7 @@ class VerticalSolver:
             mean_excess,
             (1.0 - implicitness) / implicitness,
             dt,
+            planet.gravity,
             on=on,
             off_centered=implicitness < 1.0,
         )
@@ -369,6 +382,7 @@ class VerticalSolver:
             height_thickness,
             heights.height,
             self._least_fraction,
+            *constants,
             on=on,
             moist_kappa=moist_kappa,
         )

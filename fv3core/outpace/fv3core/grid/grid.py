@@ -28,6 +28,12 @@ class Grid(MetricTerms[Array]):
             raise ValueError(
                 f"the vertical grid has {vertical.nz} layers, but the space has {space.nz}"
             )
+        if vertical.reference_pressure != metrics.planet.reference_pressure:
+            raise ValueError(
+                f"the levels are for a reference pressure of {vertical.reference_pressure:g} Pa, "
+                f"but the planet's is {metrics.planet.reference_pressure:g} Pa; make both with "
+                "the same `planet`"
+            )
         shape = space.tile_index(0).shape
         if metrics.area.shape != shape:
             raise ValueError(

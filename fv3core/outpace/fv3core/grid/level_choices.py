@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from outpace.fv3core.grid.stretched_levels import GFS, HIGH, HIGH_FINE, LARGE_EDDY, LOW, Stretching
-from outpace.fv3core.grid.vertical import STANDARD_PRESSURE, VerticalGrid
+from outpace.fv3core.grid.vertical import VerticalGrid
+from outpace.util.planet import EARTH, Planet
 
 RESAMPLED = "resampled"
 
@@ -61,12 +62,17 @@ _TOPS = {"hitop": 1.0, "midtop": 10.0, "lowtop": 100.0}
 _SPACINGS = {"gfs": GFS, "les": LARGE_EDDY}
 
 
-def built_in_levels(npz: int, npz_type: str = "") -> VerticalGrid:
+def built_in_levels(npz: int, npz_type: str = "", *, planet: Planet = EARTH) -> VerticalGrid:
     """The vertical grid that FV3 makes for `npz` layers of the type `npz_type`.
 
     As in FV3, a type that has no variant for this number of layers gives the plain grid. One type
     is our own: "resampled" is the 32-layer grid, interpolated to any number of layers.
+    The levels lie at the same shares of the reference pressure on every planet.
     """
+    return _earth_levels(npz, npz_type).scaled_to(planet)
+
+
+def _earth_levels(npz: int, npz_type: str) -> VerticalGrid:
     if npz < 1:
         raise ValueError(f"npz = {npz} must be at least 1")
     tables = _tables()
@@ -123,6 +129,6 @@ def _resampled(levels: VerticalGrid, nz: int) -> VerticalGrid:
     old, new = np.linspace(0.0, 1.0, levels.nz + 1), np.linspace(0.0, 1.0, nz + 1)
     pressure = PchipInterpolator(old, levels.interface_pressure())(new)
     bk = PchipInterpolator(old, levels.bk)(new)
-    ak = pressure - bk * STANDARD_PRESSURE
+    ak = pressure - bk * levels.reference_pressure
     ak[-1], bk[-1] = 0.0, 1.0
     return VerticalGrid(ak, bk)

@@ -6,17 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from outpace.fv3core.grid.vertical import VerticalGrid
+from outpace.util.planet import EARTH, Planet
 
 _NETCDF_SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 
 
-def read_levels(path: str | Path, npz: int | None = None) -> VerticalGrid:
+def read_levels(
+    path: str | Path, npz: int | None = None, *, planet: Planet = EARTH
+) -> VerticalGrid:
     """The vertical grid in a file, whose interfaces may start at the top or at the ground.
 
     Args:
         path: either netCDF with the variables `ak` and `bk`, such as a restart's `fv_core.res.nc`,
             or FV3's `fv_eta_file`: a heading line, then `ak` and `bk` on one line per interface.
         npz: the number of layers that the file must have, if given.
+        planet: the one that the file is meant for. Its pressures are taken as they are.
     """
     try:
         with open(path, "rb") as file:
@@ -24,7 +28,7 @@ def read_levels(path: str | Path, npz: int | None = None) -> VerticalGrid:
         ak, bk = _from_netcdf(path) if is_netcdf else _from_text(path)
         if bk.ndim == 1 and len(bk) > 1 and bk[0] > bk[-1]:
             ak, bk = np.flip(ak), np.flip(bk)
-        levels = VerticalGrid(ak, bk)
+        levels = VerticalGrid(ak, bk, planet=planet)
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise ValueError(f"cannot read a vertical grid from {path}: {reason}") from None

@@ -1,5 +1,6 @@
 """FV3's generators of vertical grids, which space layers in the logarithm of pressure.
 
+The levels are the Earth's; `VerticalGrid.scaled_to` takes them to another planet.
 Fortran FV3: `var_hi`, `var_hi2`, `var_gfs`, `var_dz`, `var_les`.
 """
 
@@ -9,7 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from outpace.fv3core.grid.vertical import STANDARD_PRESSURE, VerticalGrid
+from outpace.fv3core.grid.vertical import VerticalGrid
+from outpace.util.planet import EARTH
+
+_GROUND = EARTH.reference_pressure
 
 
 @dataclass(frozen=True)
@@ -69,12 +73,12 @@ class Stretching:
     def levels(self, nz: int) -> VerticalGrid:
         depth = self._relative_depths(nz)[::-1]
         log_top = math.log(self.top)
-        depth *= (math.log(STANDARD_PRESSURE) - log_top) / depth.sum()
+        depth *= (math.log(_GROUND) - log_top) / depth.sum()
         for untouched in range(self.spacing.smoothing, 0, -1):
             inner = depth[untouched:-1]
             inner += np.diff(np.pad(0.25 * np.diff(inner), 1))
         log_pressure = np.cumsum([log_top, *depth[:-1]])
-        pressure = np.array([self.top, *map(math.exp, log_pressure[1:]), STANDARD_PRESSURE])
+        pressure = np.array([self.top, *map(math.exp, log_pressure[1:]), _GROUND])
         return _hybrid(pressure, self.transition)
 
     def _relative_depths(self, nz: int) -> NDArray[np.float64]:
@@ -99,7 +103,7 @@ def _hybrid(pressure: NDArray[np.float64], transition: float) -> VerticalGrid:
     follows the terrain entirely.
     """
     ks = 1 + int(np.argmax(pressure[1:-1] > transition))
-    eta = pressure / STANDARD_PRESSURE
+    eta = pressure / _GROUND
     upper, lower = eta[ks], eta[-2]
     if upper == lower:
         raise ValueError(f"{len(pressure) - 1} layers are too few for this type of vertical grid")
@@ -110,7 +114,7 @@ def _hybrid(pressure: NDArray[np.float64], transition: float) -> VerticalGrid:
         - (upper * lower) ** 2 / span / eta
     )
     pure = np.arange(len(eta)) <= ks
-    ak = np.where(pure, eta, hybrid) * STANDARD_PRESSURE
-    bk = np.where(pure, 0.0, (pressure - ak) / STANDARD_PRESSURE)
+    ak = np.where(pure, eta, hybrid) * _GROUND
+    bk = np.where(pure, 0.0, (pressure - ak) / _GROUND)
     ak[-1], bk[-1] = 0.0, 1.0
     return VerticalGrid(ak, bk, ks)

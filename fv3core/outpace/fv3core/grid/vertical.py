@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-STANDARD_PRESSURE = 1.0e5
-"""Surface pressure of the reference column, in Pa."""
+from outpace.util.planet import EARTH, Planet
 
 _PURE_PRESSURE_BK = 1.0e-7
 
@@ -17,13 +16,18 @@ class VerticalGrid:
         bk: from 0 at the top to 1 at the ground.
         ks: the number of layers at the top that are treated as pure pressure layers.
             By default, those between interfaces with `bk` = 0.
+        planet: the one that the levels are meant for.
 
     Attributes:
         nz: the number of layers.
         ptop: the pressure at the model top, in Pa.
+        reference_pressure: the planet's, in Pa. It is the methods' default surface pressure.
     """
 
-    def __init__(self, ak: ArrayLike, bk: ArrayLike, ks: int | None = None) -> None:
+    def __init__(
+        self, ak: ArrayLike, bk: ArrayLike, ks: int | None = None, *, planet: Planet = EARTH
+    ) -> None:
+        self.reference_pressure = planet.reference_pressure
         self.ak = _coefficients("ak", ak)
         self.bk = _coefficients("bk", bk)
         self._check()
@@ -36,22 +40,26 @@ class VerticalGrid:
     def __repr__(self) -> str:
         return f"VerticalGrid(nz={self.nz}, ptop={self.ptop:g}, ks={self.ks})"
 
-    def interface_pressure(
-        self, surface_pressure: float = STANDARD_PRESSURE
-    ) -> NDArray[np.float64]:
+    def interface_pressure(self, surface_pressure: float | None = None) -> NDArray[np.float64]:
         """Pressure of the nz + 1 interfaces, in Pa (`phalf`)."""
-        return self.ak + self.bk * surface_pressure
+        return self.ak + self.bk * self._surface(surface_pressure)
 
-    def layer_pressure(self, surface_pressure: float = STANDARD_PRESSURE) -> NDArray[np.float64]:
+    def layer_pressure(self, surface_pressure: float | None = None) -> NDArray[np.float64]:
         """Logarithmic mean pressure of the layers, in Pa (`pfull`, given `p_ref`)."""
         pressure = self.interface_pressure(surface_pressure)
         return np.diff(pressure) / np.log(pressure[1:] / pressure[:-1])
 
-    def pressure_thickness(
-        self, surface_pressure: float = STANDARD_PRESSURE
-    ) -> NDArray[np.float64]:
+    def pressure_thickness(self, surface_pressure: float | None = None) -> NDArray[np.float64]:
         """Pressure difference across the layers, in Pa (`dp_ref`)."""
-        return np.diff(self.ak) + np.diff(self.bk) * surface_pressure
+        return np.diff(self.ak) + np.diff(self.bk) * self._surface(surface_pressure)
+
+    def scaled_to(self, planet: Planet) -> "VerticalGrid":
+        """Levels that lie at the same shares of another planet's reference pressure."""
+        scale = planet.reference_pressure / self.reference_pressure
+        return VerticalGrid(scale * self.ak, self.bk, self.ks, planet=planet)
+
+    def _surface(self, pressure: float | None) -> float:
+        return self.reference_pressure if pressure is None else pressure
 
     def _check(self) -> None:
         ak, bk = self.ak, self.bk
@@ -74,7 +82,8 @@ class VerticalGrid:
             layer = int(np.argmax(thickness <= 0.0))
             raise ValueError(
                 f"ak and bk give layer {layer + 1} a thickness of {thickness[layer]:g} Pa at a "
-                "surface pressure of 1000 hPa; pressure must increase downwards"
+                f"surface pressure of {self.reference_pressure / 100.0:g} hPa; "
+                "pressure must increase downwards"
             )
 
 

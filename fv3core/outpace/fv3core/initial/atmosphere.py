@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from outpace.fv3core.grid import VerticalGrid
 from outpace.fv3core.grid.sphere import Values
-from outpace.util.planet.constants import GRAVITY, R_DRY, VIRTUAL_FACTOR
+from outpace.util.planet import EARTH, Planet
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +51,11 @@ def layers(vertical: VerticalGrid, surface_pressure: ArrayLike) -> tuple[Values,
     return thickness, np.diff(np.log(pressure))
 
 
-def hydrostatic_depth(log_thickness: Values, temperature: ArrayLike, vapor: ArrayLike) -> Values:
+def hydrostatic_depth(
+    log_thickness: Values, temperature: ArrayLike, vapor: ArrayLike, planet: Planet = EARTH
+) -> Values:
     """The depth in m of layers in hydrostatic balance. Fortran FV3: `p_var`."""
-    virtual_temperature = np.asarray(temperature) * (1.0 + VIRTUAL_FACTOR * np.asarray(vapor))
-    return R_DRY / GRAVITY * virtual_temperature * log_thickness
+    virtual_temperature = np.asarray(temperature) * (
+        1.0 + planet.virtual_factor * np.asarray(vapor)
+    )
+    return planet.gas_constant / planet.gravity * virtual_temperature * log_thickness

@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 from pydantic import Field
 
-from outpace.fv3core.grid import VerticalGrid, sphere
+from outpace.fv3core.grid import sphere
 from outpace.fv3core.grid.sphere import Values
 from outpace.fv3core.initial.atmosphere import Atmosphere, layers
 from outpace.fv3core.initial.case import Case
 from outpace.fv3core.initial.sampling import Sampler
 from outpace.fv3core.options import DynamicsOptions
-from outpace.util.planet.constants import GRAVITY, OMEGA, R_DRY, RADIUS, VIRTUAL_FACTOR
+from outpace.util.planet import EARTH
 
 if TYPE_CHECKING:
     from outpace.fv3core.grid import Grid
 
-SURFACE_PRESSURE = 1.0e5  # Pa; eta is pressure over this.
 JET_SPEED = 35.0  # m/s
+# Eta is pressure over the planet's reference pressure, which is that at the ground.
 JET_ETA = 0.252
 TROPOPAUSE_ETA = 0.2
 SURFACE_TEMPERATURE = 288.0  # K
@@ -60,33 +60,45 @@ class BaroclinicWave(Case):
         wave = _jets(grid, perturbed=True, moist=not dynamics.adiabatic)
         if not self.flat_ground:
             return wave
-        scale = R_DRY * np.asarray(wave.temperature)[..., -1:]
-        pressure = SURFACE_PRESSURE * np.exp(wave.surface_geopotential / scale)
+        scale = grid.planet.gas_constant * np.asarray(wave.temperature)[..., -1:]
+        pressure = grid.planet.reference_pressure * np.exp(wave.surface_geopotential / scale)
         return replace(wave, surface_pressure=pressure, surface_geopotential=0.0)
 
 
 def _jets(grid: "Grid", *, perturbed: bool, moist: bool) -> Atmosphere:
     sampler, ak, bk = Sampler(grid), grid.vertical.ak, grid.vertical.bk
-    eta = 0.5 * ((ak[:-1] + ak[1:]) / SURFACE_PRESSURE + bk[:-1] + bk[1:])
+    planet = grid.planet
+    eta = 0.5 * ((ak[:-1] + ak[1:]) / planet.reference_pressure + bk[:-1] + bk[1:])
     jet = _jet(eta)
 
     def eastward_wind(lon: Values, lat: Values) -> Values:
         return jet * np.sin(2.0 * lat) ** 2 + (_bump(lon, lat) if perturbed else 0.0)
 
+    def rotation(lon: Values, lat: Values) -> Values:
+        return _coriolis(lat) * planet.radius * planet.rotation_rate
+
     # The balanced geopotential is jet * (jet * centrifugal + coriolis), and the temperature
     # follows from its derivative in eta.
-    centrifugal, coriolis = sampler.cell_mean(_centrifugal), sampler.cell_mean(_coriolis)
+    centrifugal, coriolis = sampler.cell_mean(_centrifugal), sampler.cell_mean(rotation)
     surface_jet = _jet(np.ones(1))
     phase = _phase(eta)
-    shear = 0.75 * eta * np.pi * JET_SPEED / R_DRY * np.sin(phase) * np.sqrt(np.cos(phase))
+    shear = (
+        0.75
+        * eta
+        * np.pi
+        * JET_SPEED
+        / planet.gas_constant
+        * np.sin(phase)
+        * np.sqrt(np.cos(phase))
+    )
     virtual_temperature = _mean_temperature(eta) + shear * (2.0 * jet * centrifugal + coriolis)
 
-    tracers = {"sphum": _humidity(grid.vertical, sampler.lat)} if moist else {}
+    tracers = {"sphum": _humidity(grid, sampler.lat)} if moist else {}
     x_wind, y_wind = sampler.d_grid_wind(eastward_wind)
     return Atmosphere(
-        surface_pressure=SURFACE_PRESSURE,
+        surface_pressure=planet.reference_pressure,
         surface_geopotential=surface_jet * (surface_jet * centrifugal + coriolis),
-        temperature=virtual_temperature / (1.0 + VIRTUAL_FACTOR * tracers.get("sphum", 0.0)),
+        temperature=virtual_temperature / (1.0 + planet.virtual_factor * tracers.get("sphum", 0.0)),
         x_wind=x_wind,
         y_wind=y_wind,
         tracers=tracers,
@@ -110,17 +122,17 @@ def _centrifugal(lon: Values, lat: Values) -> Values:
     return -2.0 * np.sin(lat) ** 6 * (np.cos(lat) ** 2 + 1.0 / 3.0) + 10.0 / 63.0
 
 
-def _coriolis(lon: Values, lat: Values) -> Values:
-    shape = 1.6 * np.cos(lat) ** 3 * (np.sin(lat) ** 2 + 2.0 / 3.0) - np.pi / 4.0
-    return shape * RADIUS * OMEGA
+def _coriolis(lat: Values) -> Values:
+    return 1.6 * np.cos(lat) ** 3 * (np.sin(lat) ** 2 + 2.0 / 3.0) - np.pi / 4.0
 
 
 def _mean_temperature(eta: Values) -> Values:
-    troposphere = SURFACE_TEMPERATURE * eta ** (R_DRY * LAPSE_RATE / GRAVITY)
+    troposphere = SURFACE_TEMPERATURE * eta ** (EARTH.gas_constant * LAPSE_RATE / EARTH.gravity)
     return troposphere + STRATOSPHERIC_WARMING * np.maximum(TROPOPAUSE_ETA - eta, 0.0) ** 5
 
 
-def _humidity(vertical: VerticalGrid, lat: Values) -> Values:
-    thickness, log_thickness = layers(vertical, SURFACE_PRESSURE)
-    depth = (thickness / log_thickness - SURFACE_PRESSURE) / HUMID_DEPTH
+def _humidity(grid: "Grid", lat: Values) -> Values:
+    surface = grid.planet.reference_pressure
+    thickness, log_thickness = layers(grid.vertical, surface)
+    depth = (thickness / log_thickness - surface) / (HUMID_DEPTH * grid.planet.relative_pressure)
     return TROPICAL_HUMIDITY * np.exp(-((lat / HUMID_LATITUDES) ** 4)) * np.exp(-(depth**2))

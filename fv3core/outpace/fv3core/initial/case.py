@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 class Case(BaseModel):
     """An idealised experiment. The fields of a subclass are its options.
 
+    A case gives its sizes for the Earth. On another planet, lengths on the sphere, heights and
+    pressures grow by its `relative_radius`, `relative_height` and `relative_pressure`.
+
     Configurations are checked against these classes, so their modules must not import GT4Py.
 
     Attributes:
@@ -31,7 +34,7 @@ class Case(BaseModel):
     rotates: ClassVar[bool] = True
 
     def levels(self, nz: int) -> VerticalGrid | None:
-        """The case's own vertical grid, or None if it takes any."""
+        """The case's own vertical grid on the Earth, or None if it takes any."""
         return None
 
     @abstractmethod

@@ -16,12 +16,12 @@ from outpace.fv3core.initial.case import Case
 from outpace.fv3core.initial.sampling import Sampler
 from outpace.fv3core.initial.terrain import SMOOTHING_PASSES, read_terrain
 from outpace.fv3core.options import DynamicsOptions
-from outpace.util.planet.constants import GRAVITY, R_DRY
+from outpace.util.planet import EARTH
 
 if TYPE_CHECKING:
     from outpace.fv3core.grid import Grid
 
-SEA_LEVEL_PRESSURE = 1.0e5  # Pa
+SEA_LEVEL_PRESSURE = EARTH.reference_pressure
 SEA_LEVEL_TEMPERATURE = 300.0  # K
 LAPSE_RATE = 0.0065  # K/m
 TROPOPAUSE = 12.0e3  # m; the top of the case's own levels
@@ -31,7 +31,8 @@ PEAK_LON, PEAK_LAT = 1.5 * np.pi, 0.0
 PEAK_HEIGHT = 2.0e3  # m
 MOUNTAIN_RADIUS, RIDGE_SPACING = 0.75 * np.pi, np.pi / 16.0  # radians
 
-_EXPONENT = R_DRY * LAPSE_RATE / GRAVITY  # Temperature goes as this power of pressure.
+# On every planet, temperature goes as this power of pressure.
+_EXPONENT = EARTH.gas_constant * LAPSE_RATE / EARTH.gravity
 
 
 class Mountain(Case):
@@ -68,22 +69,24 @@ class Mountain(Case):
         return VerticalGrid(np.minimum(pressure, flat) * (1.0 - bk), bk)
 
     def atmosphere(self, grid: "Grid", dynamics: DynamicsOptions) -> Atmosphere:
+        planet = grid.planet
         if self.terrain_file is None:
-            height = _ridged_mountain(Sampler(grid))
+            height = _ridged_mountain(Sampler(grid)) * planet.relative_height
         else:
             height = read_terrain(
                 grid, self.terrain_file, self.terrain_variable, self.terrain_smoothing
             )
-        surface_pressure = _pressure(height)
+        surface_pressure = _pressure(height / planet.relative_height) * planet.relative_pressure
         interfaces = grid.vertical.ak + grid.vertical.bk * surface_pressure
         return Atmosphere(
             surface_pressure=surface_pressure,
-            surface_geopotential=GRAVITY * height,
-            temperature=_mean_temperature(interfaces / SEA_LEVEL_PRESSURE),
+            surface_geopotential=planet.gravity * height,
+            temperature=_mean_temperature(interfaces / planet.reference_pressure),
         )
 
 
 def _pressure(height: Values) -> Values:
+    """On the Earth."""
     cooling = LAPSE_RATE * height / SEA_LEVEL_TEMPERATURE
     return SEA_LEVEL_PRESSURE * (1.0 - cooling) ** (1.0 / _EXPONENT)
 

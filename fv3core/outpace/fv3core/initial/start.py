@@ -68,9 +68,10 @@ def _fields(
 
     thickness, log_thickness = layers(grid.vertical, given["surface_pressure"])
     vapor = 0.0 if options.adiabatic else tracers.get("sphum", 0.0)
+    depth = hydrostatic_depth(log_thickness, given["temperature"], vapor, grid.planet)
     fields: list[tuple[Array | None, ArrayLike]] = [
         (state.pressure_thickness, thickness),
-        (state.height_thickness, -hydrostatic_depth(log_thickness, given["temperature"], vapor)),
+        (state.height_thickness, -depth),
         (state.temperature, temperature),
         (state.initial_x_wind, given["x_wind"]),
         (state.initial_y_wind, given["y_wind"]),

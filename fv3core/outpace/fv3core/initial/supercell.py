@@ -10,12 +10,11 @@ from outpace.fv3core.initial.atmosphere import Atmosphere, hydrostatic_depth, la
 from outpace.fv3core.initial.case import Case
 from outpace.fv3core.initial.sampling import Sampler
 from outpace.fv3core.options import DynamicsOptions
-from outpace.util.planet.constants import CP_DRY, GRAVITY, KAPPA, VIRTUAL_FACTOR
+from outpace.util.planet import EARTH
 
 if TYPE_CHECKING:
     from outpace.fv3core.grid import Grid
 
-SURFACE_PRESSURE = 1.0e5  # Pa
 SHEAR_DEPTH = 3.0e3  # m
 BUBBLE_HEIGHT = 1.4e3  # m, of its centre; also its vertical radius
 
@@ -38,16 +37,18 @@ class Supercell(Case):
     dt_rad: float = Field(2000.0, gt=0.0, description="Horizontal radius of the bubble, in m.")
 
     def atmosphere(self, grid: "Grid", dynamics: DynamicsOptions) -> Atmosphere:
-        _, log_thickness = layers(grid.vertical, SURFACE_PRESSURE)
-        interfaces = grid.vertical.interface_pressure(SURFACE_PRESSURE)
-        exner = np.diff(np.exp(KAPPA * np.log(interfaces))) / (KAPPA * log_thickness)
-        temperature, humidity = _sounding(exner / SURFACE_PRESSURE**KAPPA)
-        depth = hydrostatic_depth(
-            log_thickness, temperature, 0.0 if dynamics.adiabatic else humidity
-        )
-        height = np.cumsum(depth[::-1])[::-1] - 0.5 * depth
+        planet = grid.planet
+        planet.require_earth_air("the supercell case")
+        surface, kappa = planet.reference_pressure, planet.kappa
+        _, log_thickness = layers(grid.vertical, surface)
+        interfaces = grid.vertical.interface_pressure(surface)
+        exner = np.diff(np.exp(kappa * np.log(interfaces))) / (kappa * log_thickness)
+        temperature, humidity = _sounding(exner / surface**kappa, surface)
+        vapor = 0.0 if dynamics.adiabatic else humidity
+        depth = hydrostatic_depth(log_thickness, temperature, vapor, planet)
+        height = (np.cumsum(depth[::-1])[::-1] - 0.5 * depth) / planet.relative_height
         return Atmosphere(
-            surface_pressure=SURFACE_PRESSURE,
+            surface_pressure=surface,
             temperature=temperature,
             warming=self._bubble(grid, height) if self.bubble_do else 0.0,
             x_wind=self.umean * (np.tanh(height / SHEAR_DEPTH) - 0.5),
@@ -64,25 +65,26 @@ class Supercell(Case):
         return self.dt_amp * np.maximum(1.0 - np.sqrt(z * z + x * x + y * y), 0.0)
 
 
-def _sounding(exner: Values) -> tuple[Values, Values]:
+def _sounding(exner: Values, surface_pressure: float) -> tuple[Values, Values]:
     """Temperature and humidity at values of the Exner function, which is 1 at the ground.
 
-    The sounding is defined in height; above its top it is isothermal.
+    The sounding is defined in height on the Earth; above its top it is isothermal.
     Fortran FV3: `SuperCell_Sounding`.
     """
     height = np.arange(0.0, SOUNDING_TOP + SOUNDING_STEP, SOUNDING_STEP)
     rise = np.minimum(height / TROPOPAUSE, 1.0) ** 1.25
     above = np.maximum(height - TROPOPAUSE, 0.0)
     theta = SURFACE_THETA + (TROPOPAUSE_THETA - SURFACE_THETA) * rise
-    theta *= np.exp(GRAVITY * above / (CP_DRY * TROPOPAUSE_TEMPERATURE))
+    theta *= np.exp(EARTH.gravity * above / (EARTH.heat_capacity * TROPOPAUSE_TEMPERATURE))
     relative_humidity = 1.0 - 0.75 * rise
 
     humidity = MIXED_LAYER_HUMIDITY - (MIXED_LAYER_HUMIDITY - STRATOSPHERIC_HUMIDITY) * rise
     for _ in range(3):  # Pressure and humidity depend on each other.
-        virtual = theta * (1.0 + VIRTUAL_FACTOR * humidity)
-        fall = GRAVITY * SOUNDING_STEP / (CP_DRY * 0.5 * (virtual[:-1] + virtual[1:]))
+        virtual = theta * (1.0 + EARTH.virtual_factor * humidity)
+        enthalpy = EARTH.heat_capacity * 0.5 * (virtual[:-1] + virtual[1:])
+        fall = EARTH.gravity * SOUNDING_STEP / enthalpy
         column = 1.0 - np.concatenate([[0.0], np.cumsum(fall)])
-        kelvin, pressure = theta * column, SURFACE_PRESSURE * column ** (1.0 / KAPPA)
+        kelvin, pressure = theta * column, surface_pressure * column ** (1.0 / EARTH.kappa)
         saturation = 380.0 / pressure * np.exp(17.27 * (kelvin - 273.0) / (kelvin - 36.0))
         humidity = np.minimum(relative_humidity * saturation, MIXED_LAYER_HUMIDITY)
 

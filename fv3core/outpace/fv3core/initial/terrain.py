@@ -19,7 +19,6 @@ from outpace.fv3core.initial.terrain_file import TerrainFile, open_terrain
 from outpace.util.mesh.decomposition import Stagger
 from outpace.util.mesh.halo import halo_exchange
 from outpace.util.mesh.transfer import apply_exchange
-from outpace.util.planet.constants import RADIUS
 
 if TYPE_CHECKING:
     from outpace.fv3core.grid import Grid
@@ -48,8 +47,8 @@ def read_terrain(
         raise ValueError(f"the terrain in {path} needs the cubed sphere, not the periodic plane")
     if smoothing < 0:
         raise ValueError(f"the terrain's smoothing must be 0 or more passes, not {smoothing}")
-    with open_terrain(path, variable) as file:
-        boxes = _Boxes(file, math.sqrt(grid.metrics.min_area) / (RADIUS * _PARTS))
+    with open_terrain(path, variable, grid.planet) as file:
+        boxes = _Boxes(file, math.sqrt(grid.metrics.min_area) / (grid.planet.radius * _PARTS))
     height = np.zeros_like(grid.metrics.area)
     height[_CELLS] = _cell_means(grid, boxes)
     for _ in range(smoothing):

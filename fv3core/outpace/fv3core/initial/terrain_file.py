@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from outpace.fv3core.grid.sphere import Values
-from outpace.util.planet.constants import GRAVITY
+from outpace.util.planet import EARTH, Planet
 
-HIGHEST_GROUND = 9000.0  # m
+HIGHEST_GROUND = 9000.0  # m, on the Earth
 
 _NAMES = {
     *("surface_altitude", "surface_geopotential", "height_above_mean_sea_level"),
@@ -26,8 +26,8 @@ _METRES = {
     r"(m|meters?|metres?)(asl|above.*|relative.*)?|gpm": 1.0,
     r"km|kilomet(er|re)s?": 1000.0,
     r"ft|feet|foot": 0.3048,
-    r"m2s-2|m2/s2|jkg-1|j/kg": 1.0 / GRAVITY,
 }
+_GEOPOTENTIAL_UNITS = r"m2s-2|m2/s2|jkg-1|j/kg"
 
 # Patterns for a coordinate's units, and for its name.
 _AXES = {
@@ -37,13 +37,13 @@ _AXES = {
 
 
 @contextlib.contextmanager
-def open_terrain(path: str | Path, variable: str | None) -> Iterator["TerrainFile"]:
+def open_terrain(path: str | Path, variable: str | None, planet: Planet) -> Iterator["TerrainFile"]:
     """Open a file. Any fault in it, found now or while reading, is a ValueError that names it."""
     import netCDF4  # Slow to import.
 
     try:
         with netCDF4.Dataset(Path(path).expanduser()) as dataset:
-            yield TerrainFile(dataset, variable)
+            yield TerrainFile(dataset, variable, planet)
     except (OSError, RuntimeError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise ValueError(f"cannot read terrain from {path}: {reason}") from None
@@ -57,9 +57,10 @@ class TerrainFile:
         lon_edges: likewise, over 2 pi from wherever the file starts.
     """
 
-    def __init__(self, dataset: Any, name: str | None) -> None:
+    def __init__(self, dataset: Any, name: str | None, planet: Planet) -> None:
         self._variable = variable = _height_variable(dataset, name)
-        self._metres = _metres_per_unit(variable)
+        self._metres = _metres_per_unit(variable, planet.gravity)
+        self._highest = _highest_ground(planet)
         lat, lon = (_coordinate(dataset, variable, axis) for axis in _AXES)
         if lat is None or lon is None:
             raise ValueError(
@@ -91,12 +92,20 @@ class TerrainFile:
         if not self._valid and rows[-1] == len(self._rows) - 1:
             raise ValueError(f"every value of {variable.name} is missing")
         values = np.fmax(values, 0.0)
-        if values.max() > HIGHEST_GROUND:
+        if values.max() > self._highest:
             raise ValueError(
-                f"{variable.name} reaches {values.max():.6g} m, above any ground on Earth: check "
-                "its `units` (a geopotential needs m2 s-2) and its `_FillValue`"
+                f"{variable.name} reaches {values.max():.6g} m, but no ground on this planet "
+                f"is above {self._highest:.0f} m: check its `units` (a geopotential needs "
+                "m2 s-2) and its `_FillValue`"
             )
         return values[np.ix_(stored - band.start, self._columns)]
+
+
+def _highest_ground(planet: Planet) -> float:
+    """In m. Rock bears a height that goes as one over gravity; we allow other planets twice it."""
+    if planet.gravity == EARTH.gravity:
+        return HIGHEST_GROUND
+    return 2.0 * HIGHEST_GROUND * EARTH.gravity / planet.gravity
 
 
 def _attribute(variable: Any, name: str) -> str:
@@ -123,13 +132,15 @@ def _height_variable(dataset: Any, name: str | None) -> Any:
     return found[0]
 
 
-def _metres_per_unit(variable: Any) -> float:
+def _metres_per_unit(variable: Any, gravity: float) -> float:
     if not np.issubdtype(variable.dtype, np.number):
         raise ValueError(f"{variable.name} does not hold numbers")
     sign = -1.0 if _attribute(variable, "positive") == "down" else 1.0
     units = re.sub(r"[\s.*^{}()+]", "", _attribute(variable, "units")).replace("²", "2")
     if not units:
-        return sign / GRAVITY if _names(variable) & _GEOPOTENTIAL_NAMES else sign
+        return sign / gravity if _names(variable) & _GEOPOTENTIAL_NAMES else sign
+    if re.fullmatch(_GEOPOTENTIAL_UNITS, units):
+        return sign / gravity
     for pattern, metres in _METRES.items():
         if re.fullmatch(pattern, units):
             return sign * metres

@@ -4,13 +4,12 @@ from collections.abc import Mapping
 
 from gt4py.cartesian.gtscript import __INLINED, PARALLEL, computation, function, interval
 
-from outpace.dsl import CELLS, Array, Field, stencil
+from outpace.dsl import CELLS, Array, Field, Real, stencil
 from outpace.fv3core.remap.filling import fill_cloud_fraction, fill_precipitation, fill_vapor
+from outpace.util.planet import Planet
 from outpace.util.planet.constants import (
     C_ICE,
     C_LIQUID,
-    CP_DRY,
-    CV_DRY,
     CV_VAPOR,
     LATENT_FUSION,
     LATENT_VAPORIZATION,
@@ -42,6 +41,7 @@ def _borrow_between_species(
     ice: Field,
     snow: Field,
     graupel: Field,
+    dry_capacity: Real,
 ) -> None:
     """Gather each phase's deficit in graupel or rain, and pay it from the others in the cell."""
     from __externals__ import hydrostatic
@@ -51,13 +51,13 @@ def _borrow_between_species(
             rain_was_negative = rain < 0.0
             frozen = ice + snow
             if __INLINED(hydrostatic):
-                condensing = LATENT_VAPORIZATION / CP_DRY
-                freezing = LATENT_FUSION / CP_DRY
+                condensing = LATENT_VAPORIZATION / dry_capacity
+                freezing = LATENT_FUSION / dry_capacity
             else:
                 liquid = max(cloud + rain, 0.0)
                 solid = max(frozen, 0.0)
                 capacity = (
-                    (1.0 - (vapor + liquid + solid)) * CV_DRY
+                    (1.0 - (vapor + liquid + solid)) * dry_capacity
                     + vapor * CV_VAPOR
                     + liquid * C_LIQUID
                     + solid * C_ICE
@@ -124,12 +124,14 @@ def remove_negative_water(
     tracers: Mapping[str, Array],
     temperature: Array,
     pressure_thickness: Array,
+    planet: Planet,
     *,
     hydrostatic: bool = False,
 ) -> None:
     """Fill negative water from other species, with their latent heat, and then from the column."""
     water = (tracers[name] for name in WATER_SPECIES)
-    _borrow_between_species(temperature, *water, on=CELLS, hydrostatic=hydrostatic)
+    capacity = planet.heat_capacity if hydrostatic else planet.heat_capacity_at_constant_volume
+    _borrow_between_species(temperature, *water, capacity, on=CELLS, hydrostatic=hydrostatic)
     fill_precipitation(tracers["graupel"], pressure_thickness)
     fill_precipitation(tracers["rainwat"], pressure_thickness)
     fill_vapor(tracers["sphum"], pressure_thickness)

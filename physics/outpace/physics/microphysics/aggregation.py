@@ -23,7 +23,7 @@ def snow_collects_ice(air: Air, step: Step) -> None:
 def graupel_collects_ice(air: Air, step: Step) -> None:
     """Fortran FV3: `pgaci`."""
     options = step.options
-    swept = Particles.graupel(options).sweep_rate.times(options.c_pgaci * step.dt)
+    swept = Particles.graupel(options, air.gravity).sweep_rate.times(options.c_pgaci * step.dt)
     _collect_ice(air, air.graupel, swept, options.fi2g_fac)
 
 
@@ -84,7 +84,7 @@ def _ice_becomes_snow(
 def graupel_collects_snow(air: Air, step: Step, speeds: Mapping[str, Array]) -> None:
     """Fortran FV3: `pgacs`."""
     options = step.options
-    snow, graupel = Particles.snow(options), Particles.graupel(options)
+    snow, graupel = Particles.snow(options), Particles.graupel(options, air.gravity)
     _graupel_collects_snow(
         air.snow,
         air.graupel,

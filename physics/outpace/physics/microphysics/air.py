@@ -11,9 +11,10 @@ from outpace.physics.microphysics.options import MicrophysicsOptions
 from outpace.physics.microphysics.thermodynamics import (
     ICE_CAPACITY,
     LIQUID_CAPACITY,
+    VIRTUAL_FACTOR,
     gas_capacity,
 )
-from outpace.util.planet.constants import GRAVITY, T_FREEZE, VIRTUAL_FACTOR
+from outpace.util.planet.constants import T_FREEZE
 from outpace.util.planet.water import WATER_SPECIES
 
 _SURFACES = ("spread", "droplets")
@@ -39,6 +40,7 @@ class Air:
         base: height of a layer's bottom above the ground, in m.
         spread: relative variation of water across a cell; 2D (`h_var`).
         droplets: cloud droplets per m3; 2D.
+        gravity: in m/s2.
         isobaric: whether the air is heated at constant pressure, not at constant volume.
     """
 
@@ -59,6 +61,7 @@ class Air:
     base: Array
     spread: Array
     droplets: Array
+    gravity: float
     isobaric: bool = False
 
     @property
@@ -81,6 +84,7 @@ class Air:
         surface_geopotential: Array,
         cell_area: Array,
         on: Domain,
+        gravity: float,
         isobaric: bool,
     ) -> Self:
         if missing := [name for name in WATER_SPECIES if name not in tracers]:
@@ -90,8 +94,9 @@ class Air:
             on,
             **{
                 field.name: space.scratch(CELLS.surface if field.name in _SURFACES else CELLS)
-                for field in fields(cls)[1:-1]
+                for field in fields(cls)[1:-2]
             },
+            gravity=gravity,
             isobaric=isobaric,
         )
         _to_dry_air(
@@ -121,6 +126,7 @@ class Air:
             options.dw_ocean,
             options.ccn_l * 1.0e6,
             options.ccn_o * 1.0e6,
+            gravity,
             on=on,
         )
         return air
@@ -201,10 +207,11 @@ def _describe_column(
     ocean_spread: Real,
     land_droplets: Real,
     ocean_droplets: Real,
+    gravity: Real,
 ) -> None:
     with computation(PARALLEL), interval(...):
         depth = -height_thickness
-        density = dry_mass / (GRAVITY * depth)
+        density = dry_mass / (gravity * depth)
     with computation(BACKWARD):
         with interval(-1, None):
             base = 0.0
@@ -215,7 +222,7 @@ def _describe_column(
             lowest_density = lowest_density[0, 0, 1]
             thinness = sqrt(lowest_density / density)
     with computation(FORWARD), interval(0, 1):
-        land = min(1.0, abs(surface_geopotential) / (_LAND_HEIGHT * GRAVITY))
+        land = min(1.0, abs(surface_geopotential) / (_LAND_HEIGHT * gravity))
         droplets = land_droplets * land + ocean_droplets * (1.0 - land)
         mixed = land_spread * land + ocean_spread * (1.0 - land)
         spread = min(0.2, max(0.01, mixed * sqrt(sqrt(cell_area) / _SPREAD_SCALE)))

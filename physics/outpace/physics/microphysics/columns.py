@@ -13,8 +13,9 @@ from outpace.dsl import CELLS, Array, Space, find_compiler
 from outpace.physics.microphysics.options import MicrophysicsOptions
 from outpace.physics.microphysics.scheme import FEWEST_LEVELS, Microphysics
 from outpace.physics.microphysics.sedimentation import FALLING
+from outpace.physics.microphysics.thermodynamics import VIRTUAL_FACTOR
 from outpace.util.mesh.decomposition import Decomposition
-from outpace.util.planet.constants import VIRTUAL_FACTOR
+from outpace.util.planet import EARTH, Planet
 from outpace.util.planet.water import CLOUD_FRACTION, WATER_SPECIES
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ def step_microphysics(
     level_dim: str = ...,
     backend: str | None = ...,
     precision: int = ...,
+    planet: Planet = ...,
 ) -> xr.Dataset: ...
 @overload
 def step_microphysics(
@@ -56,6 +58,7 @@ def step_microphysics(
     level_dim: str = ...,
     backend: str | None = ...,
     precision: int = ...,
+    planet: Planet = ...,
 ) -> Values: ...
 def step_microphysics(
     columns: Mapping[Any, Any],
@@ -65,6 +68,7 @@ def step_microphysics(
     level_dim: str = "z",
     backend: str | None = None,
     precision: int = 64,
+    planet: Planet = EARTH,
 ) -> xr.Dataset | Values:
     """Run the GFDL microphysics for `dt` seconds on any number of columns.
 
@@ -76,6 +80,7 @@ def step_microphysics(
             `surface_geopotential` default to zero, and `cell_area` to (100 km)**2. Water is per
             unit mass of moist air with its condensate.
         backend: by default `simd:cpu`, or `numpy` if there is no C++ compiler.
+        planet: gives gravity. Its air must be the Earth's.
 
     Returns:
         The columns after the step, in the same form, with `cld_amt` and with what has landed in
@@ -97,10 +102,10 @@ def step_microphysics(
             known = ", ".join((*_ON_LEVELS, *_AT_SURFACE))
             raise ValueError(f"unknown variables {', '.join(unknown)}; the inputs are {known}")
         given = {name: _as_numbers(name, values) for name, values in columns.items()}
-        return given | _step(_complete(given), dt, options, backend, precision)
+        return given | _step(_complete(given), dt, options, planet, backend, precision)
 
     dims, given = _unlabelled(columns, level_dim)
-    results = _step(_complete(given), dt, options, backend, precision)
+    results = _step(_complete(given), dt, options, planet, backend, precision)
     stepped = columns.copy()
     for name, values in results.items():
         attributes = columns[name].attrs if name in columns else {}
@@ -204,14 +209,19 @@ def density_factor(values: Values) -> NDArray[np.float64]:
 
 
 def _step(
-    values: Values, dt: float, options: MicrophysicsOptions, backend: str, precision: int
+    values: Values,
+    dt: float,
+    options: MicrophysicsOptions,
+    planet: Planet,
+    backend: str,
+    precision: int,
 ) -> Values:
     packing = Packing(values["temperature"].shape, backend=backend, precision=precision)
     values = values | {"temperature": values["temperature"] * density_factor(values)}
     arrays = {name: packing.pack(array) for name, array in values.items()}
     if options.do_qa:
         arrays[CLOUD_FRACTION] = packing.space.array(CELLS)
-    scheme = Microphysics(packing.space, options, arrays["cell_area"])
+    scheme = Microphysics(packing.space, options, arrays["cell_area"], planet=planet)
     program = packing.space.record(
         lambda: scheme.precipitate(
             tracers=arrays,

@@ -169,7 +169,7 @@ def _freeze_rain(
 def rime_graupel(air: Air, step: Step, speeds: Mapping[str, Array]) -> None:
     """Graupel collects supercooled cloud water and rain. Fortran FV3: `pgacw_pgacr`."""
     options = step.options
-    rain, graupel = Particles.rain(options), Particles.graupel(options)
+    rain, graupel = Particles.rain(options), Particles.graupel(options, air.gravity)
     _rime_graupel(
         air.graupel,
         air.liquid,

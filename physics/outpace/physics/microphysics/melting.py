@@ -85,7 +85,8 @@ def _melt(
     loss_efficiency: float,
     most_liquid: float,
 ) -> None:
-    particles, rain = getattr(Particles, species)(step.options), Particles.rain(step.options)
+    particles = Particles.named(species, step.options, air.gravity)
+    rain = Particles.rain(step.options)
     _melt_particles(
         getattr(air, species),
         air.liquid,

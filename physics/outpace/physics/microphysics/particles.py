@@ -14,7 +14,7 @@ from gt4py.cartesian.gtscript import exp, function, sqrt
 from outpace.dsl import Field, Real
 from outpace.physics.microphysics.options import MicrophysicsOptions
 from outpace.physics.microphysics.thermodynamics import per_dry_capacity
-from outpace.util.planet.constants import GRAVITY, R_VAPOR, T_FREEZE
+from outpace.util.planet.constants import R_VAPOR, T_FREEZE
 
 # Of air at 0 Celsius and 1000 hPa
 DYNAMIC_VISCOSITY = 1.717e-5  # kg/m/s
@@ -59,10 +59,17 @@ class Particles:
         return cls(intercept, options.mus, SNOW_DENSITY, options.alins, options.blins)
 
     @classmethod
-    def graupel(cls, options: MicrophysicsOptions) -> Self:
+    def graupel(cls, options: MicrophysicsOptions, gravity: float) -> Self:
         intercept = options.n0g_sig * 10.0**options.n0g_exp
-        speed = options.aling * math.sqrt(4.0 * GRAVITY * GRAUPEL_DENSITY / (3.0 * GRAUPEL_DRAG))
+        speed = options.aling * math.sqrt(4.0 * gravity * GRAUPEL_DENSITY / (3.0 * GRAUPEL_DRAG))
         return cls(intercept, options.mug, GRAUPEL_DENSITY, speed, options.bling)
+
+    @classmethod
+    def named(cls, species: str, options: MicrophysicsOptions, gravity: float) -> Self:
+        """Only graupel's speed follows from gravity; the others' are fits."""
+        if species == "graupel":
+            return cls.graupel(options, gravity)
+        return {"rain": cls.rain, "snow": cls.snow}[species](options)
 
     @property
     def size(self) -> PowerLaw:

@@ -21,6 +21,7 @@ from outpace.physics.microphysics.negative import fill_negative_water
 from outpace.physics.microphysics.options import MicrophysicsOptions
 from outpace.physics.microphysics.saturation import pressure_table
 from outpace.physics.microphysics.step import Step
+from outpace.util.planet import EARTH, Planet
 from outpace.util.planet.water import CLOUD_FRACTION
 
 FEWEST_LEVELS = 4
@@ -36,6 +37,7 @@ class Microphysics:
 
     Args:
         hydrostatic: heat at constant pressure, not constant volume, and leave the vertical wind.
+        planet: gives gravity. Its air must be the Earth's.
 
     Attributes:
         precipitation: rain, ice, snow and graupel that have landed since `begin_step`, in kg/m2.
@@ -49,8 +51,11 @@ class Microphysics:
         cell_area: Array,
         *,
         hydrostatic: bool = False,
+        planet: Planet = EARTH,
     ) -> None:
+        planet.require_earth_air("the GFDL microphysics")
         self._space = space
+        self._gravity = planet.gravity
         self._hydrostatic = hydrostatic
         self._options = options.model_copy(update={"do_sedi_w": False}) if hydrostatic else options
         self._cell_area = cell_area
@@ -89,6 +94,7 @@ class Microphysics:
             surface_geopotential,
             self._cell_area,
             self._levels(first_level),
+            self._gravity,
             self._hydrostatic,
         )
         step = Step(self._options, dt, self._water_table, self._ice_table)
@@ -126,6 +132,7 @@ class Microphysics:
             surface_geopotential,
             self._cell_area,
             self._levels(first_level),
+            self._gravity,
             self._hydrostatic,
         )
         wind = sedimentation.Wind(eastward_wind, northward_wind, vertical_wind)

@@ -22,12 +22,14 @@ from outpace.physics.microphysics.options import MicrophysicsOptions
 from outpace.physics.microphysics.particles import Particles
 from outpace.physics.microphysics.step import Step
 from outpace.physics.microphysics.thermodynamics import (
+    CV_DRY,
     ICE_CAPACITY,
     LIQUID_CAPACITY,
+    R_DRY,
     TRACE,
     fusion_heat,
 )
-from outpace.util.planet.constants import CV_DRY, GRAVITY, R_DRY, R_VAPOR, T_FREEZE
+from outpace.util.planet.constants import R_VAPOR, T_FREEZE
 
 #: The species that fall, in the order in which they do.
 FALLING = ("ice", "snow", "graupel", "rain")
@@ -82,7 +84,7 @@ def fall_speed(air: Air, options: MicrophysicsOptions, species: str) -> Array:
     elif species == "ice":
         _ice_speed(air.ice, air.celsius, air.density, speed, factor, fastest, on=air.on)
     else:
-        law = getattr(Particles, species)(options).fall_speed.times(factor)
+        law = Particles.named(species, options, air.gravity).fall_speed.times(factor)
         amount = getattr(air, species)
         _particle_speed(amount, air.density, air.thinness, speed, *law, fastest, on=air.on)
     return speed
@@ -152,6 +154,7 @@ def melt_on_the_way(
         air.base,
         air.depth,
         step.dt,
+        air.gravity,
         time_scale[species],
         on=air.on,
     )
@@ -171,6 +174,7 @@ def _melt_on_the_way(
     base: Field,
     depth: Field,
     dt: Real,
+    gravity: Real,
     time_scale: Real,
 ) -> None:
     """Fortran FV3: `sedi_melt`.
@@ -201,7 +205,7 @@ def _melt_on_the_way(
                 heat = ICE_CAPACITY * (celsius + T_FREEZE) - fusion_heat(-T_FREEZE)
                 celsius += melted * heat / capacity
                 if arrival < 0.0:
-                    surface_rain += melted * dry_mass / GRAVITY
+                    surface_rain += melted * dry_mass / gravity
                 else:
                     added = melted / mass_ratio
                     wetter = capacity[0, 0, below] + LIQUID_CAPACITY * added
@@ -239,6 +243,7 @@ def fall(
         pressure_thickness,
         air.depth,
         step.dt,
+        air.gravity,
         LIQUID_CAPACITY if species == "rain" else ICE_CAPACITY,
         step.options.do_sedi_uv,
         step.options.do_sedi_w,
@@ -265,6 +270,7 @@ def _fall(
     initial_mass: Field,
     depth: Field,
     dt: Real,
+    gravity: Real,
     own_capacity: Real,
     carry_horizontal: Bool,
     carry_vertical: Bool,
@@ -313,7 +319,7 @@ def _fall(
                 capacity += own_capacity * (entering - leaving) * per_dry
                 gain += entering - leaving
                 if carry_heat:
-                    drop = 0.5 * GRAVITY / CV_DRY * (depth[0, 0, -1] + depth)
+                    drop = 0.5 * gravity / CV_DRY * (depth[0, 0, -1] + depth)
                     uptake = capacity
                     if __INLINED(isobaric):
                         uptake -= (R_DRY + vapor * R_VAPOR) / CV_DRY
@@ -323,7 +329,7 @@ def _fall(
                         / (dry_mass * uptake + ICE_CAPACITY * leaving)
                     )
     with computation(FORWARD), interval(-1, None):
-        landed += leaving / GRAVITY
+        landed += leaving / gravity
 
 
 @function

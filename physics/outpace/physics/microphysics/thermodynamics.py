@@ -9,18 +9,21 @@ from typing import NamedTuple
 from gt4py.cartesian.gtscript import function
 
 from outpace.dsl import Field
+from outpace.util.planet import EARTH
 from outpace.util.planet.constants import (
     C_ICE,
     C_LIQUID,
-    CP_DRY,
     CP_VAPOR,
-    CV_DRY,
     CV_VAPOR,
     LATENT_FUSION,
     LATENT_VAPORIZATION,
     R_VAPOR,
     T_FREEZE,
 )
+
+# The scheme's fits hold for the Earth's air alone, and `Microphysics` refuses any other.
+R_DRY, VIRTUAL_FACTOR = EARTH.gas_constant, EARTH.virtual_factor
+CP_DRY, CV_DRY = EARTH.heat_capacity, EARTH.heat_capacity_at_constant_volume
 
 TRACE = 1.0e-15  # kg/kg; less condensate takes part in no process (`qcmin`)
 ALL_FROZEN = -40.0  # Celsius; colder liquid freezes by itself (`t_wfr`)

@@ -212,7 +212,7 @@ def _deposit(air: Air, step: Step, species: str, onset: float) -> None:
         step.dt,
         step.options.t_sub - T_FREEZE,
         onset,
-        *getattr(Particles, species)(step.options).ventilation,
+        *Particles.named(species, step.options, air.gravity).ventilation,
         on=air.on,
         isobaric=air.isobaric,
     )

@@ -22,7 +22,6 @@ from outpace.physics.microphysics.thermodynamics import (
     after_condensing,
     vaporization_heat,
 )
-from outpace.util.planet.constants import GRAVITY
 
 
 def evaporate_rain(air: Air, step: Step) -> None:
@@ -108,7 +107,7 @@ def rain_collects_liquid(air: Air, step: Step) -> None:
 def liquid_becomes_rain(air: Air, step: Step) -> None:
     """Autoconversion of droplets beyond a radius (Hong et al. 2004). Fortran FV3: `praut`."""
     options = step.options
-    stokes = 2.0 / 9.0 * 0.75 ** (4.0 / 3.0) / math.cbrt(math.pi) * GRAVITY / DYNAMIC_VISCOSITY
+    stokes = 2.0 / 9.0 * 0.75 ** (4.0 / 3.0) / math.cbrt(math.pi) * air.gravity / DYNAMIC_VISCOSITY
     _liquid_becomes_rain(
         air.liquid,
         air.rain,

@@ -4,7 +4,6 @@ from gt4py.cartesian.gtscript import BACKWARD, computation, exp, function, inter
 
 from outpace.dsl import Field, Real, Surface, stencil
 from outpace.physics.subgrid_mixing.richardson import lost_shares, richardson_number
-from outpace.util.planet.constants import CP_DRY, R_DRY, VIRTUAL_FACTOR
 
 
 @stencil
@@ -19,6 +18,9 @@ def static_energy(
     geopotential: Field,
     capacity: Field,
     depth: Field,
+    gas_constant: Real,
+    dry_capacity: Real,
+    virtual_factor: Real,
 ) -> None:
     """Enthalpy plus kinetic energy plus the mean `geopotential` over the lowest layer's base.
 
@@ -26,17 +28,17 @@ def static_energy(
     `depth` in geopotential.
     """
     with computation(BACKWARD), interval(...):
-        depth = R_DRY * (log_pressure[0, 0, 1] - log_pressure)
-        capacity = CP_DRY + R_DRY - exp(log_pressure) * depth / thickness
-        virtual = temperature * (1.0 + VIRTUAL_FACTOR * vapor)
+        depth = gas_constant * (log_pressure[0, 0, 1] - log_pressure)
+        capacity = dry_capacity + gas_constant - exp(log_pressure) * depth / thickness
+        virtual = temperature * (1.0 + virtual_factor * vapor)
     with computation(BACKWARD):
         with interval(-1, None):
             base = 0.0
         with interval(0, -1):
             base = base[0, 0, 1] + depth[0, 0, 1] * virtual[0, 0, 1]  # type: ignore[index]
     with computation(BACKWARD), interval(...):
-        geopotential = base + (capacity - CP_DRY) * virtual
-        energy = CP_DRY * virtual + geopotential + 0.5 * (u * u + v * v)
+        geopotential = base + (capacity - dry_capacity) * virtual
+        energy = dry_capacity * virtual + geopotential + 0.5 * (u * u + v * v)
 
 
 @function
@@ -63,6 +65,7 @@ def mix_upwards(
     strength: Real,
     too_cold: Real,
     too_warm: Real,
+    virtual_factor: Real,
 ) -> None:
     """Mixes each layer with the one above it, from the bottom up.
 
@@ -72,9 +75,9 @@ def mix_upwards(
     with computation(BACKWARD), interval(-1, None):
         base = 0.0
     with computation(BACKWARD), interval(1, None):
-        virtual = temperature * (1.0 + VIRTUAL_FACTOR * vapor - condensate)
+        virtual = temperature * (1.0 + virtual_factor * vapor - condensate)
         virtual_above = temperature[0, 0, -1] * (
-            1.0 + VIRTUAL_FACTOR * vapor[0, 0, -1] - condensate[0, 0, -1]
+            1.0 + virtual_factor * vapor[0, 0, -1] - condensate[0, 0, -1]
         )
         lift = geopotential[0, 0, -1] - geopotential
         richardson = richardson_number(
@@ -102,9 +105,9 @@ def mix_upwards(
             energy[0, 0, -1] = energy[0, 0, -1] + lost_above * excess
 
         virtual = _virtual_temperature(energy, base, u, v, capacity)
-        temperature = virtual / (1.0 + VIRTUAL_FACTOR * vapor)
+        temperature = virtual / (1.0 + virtual_factor * vapor)
         base += depth * virtual
         virtual_above = _virtual_temperature(
             energy[0, 0, -1], base, u[0, 0, -1], v[0, 0, -1], capacity[0, 0, -1]
         )
-        temperature[0, 0, -1] = virtual_above / (1.0 + VIRTUAL_FACTOR * vapor[0, 0, -1])
+        temperature[0, 0, -1] = virtual_above / (1.0 + virtual_factor * vapor[0, 0, -1])

@@ -4,23 +4,14 @@ from gt4py.cartesian.gtscript import BACKWARD, computation, function, interval
 
 from outpace.dsl import Field, Real, stencil
 from outpace.physics.subgrid_mixing.richardson import lost_shares, richardson_number
-from outpace.util.planet.constants import (
-    C_ICE,
-    C_LIQUID,
-    CV_DRY,
-    CV_VAPOR,
-    GRAVITY,
-    R_DRY,
-    R_VAPOR,
-    VIRTUAL_FACTOR,
-)
+from outpace.util.planet.constants import C_ICE, C_LIQUID, CV_VAPOR, R_VAPOR
 
 
 @function
-def heat_capacity(vapor: Field, liquid: Field, frozen: Field) -> Field:
+def heat_capacity(dry_capacity: Real, vapor: Field, liquid: Field, frozen: Field) -> Field:
     """Of moist air with its condensate, at constant volume."""
     dry = 1.0 - (vapor + liquid + frozen)
-    return dry * CV_DRY + vapor * CV_VAPOR + liquid * C_LIQUID + frozen * C_ICE
+    return dry * dry_capacity + vapor * CV_VAPOR + liquid * C_LIQUID + frozen * C_ICE
 
 
 @function
@@ -48,6 +39,10 @@ def mix_upwards(
     strength: Real,
     too_cold: Real,
     too_warm: Real,
+    gravity: Real,
+    gas_constant: Real,
+    dry_capacity: Real,
+    virtual_factor: Real,
 ) -> None:
     """Mixes each layer with the one above it, from the bottom up.
 
@@ -60,11 +55,11 @@ def mix_upwards(
         frozen = ice + snow + graupel
         liquid_above = cloud[0, 0, -1] + rain[0, 0, -1]
         frozen_above = ice[0, 0, -1] + snow[0, 0, -1] + graupel[0, 0, -1]
-        virtual = temperature * (1.0 + VIRTUAL_FACTOR * vapor - (liquid + frozen))
+        virtual = temperature * (1.0 + virtual_factor * vapor - (liquid + frozen))
         virtual_above = temperature[0, 0, -1] * (
-            1.0 + VIRTUAL_FACTOR * vapor[0, 0, -1] - (liquid_above + frozen_above)
+            1.0 + virtual_factor * vapor[0, 0, -1] - (liquid_above + frozen_above)
         )
-        lift = -0.5 * GRAVITY * (height_thickness + height_thickness[0, 0, -1])
+        lift = -0.5 * gravity * (height_thickness + height_thickness[0, 0, -1])
         richardson = richardson_number(
             virtual, virtual_above, u, v, exner, lift, too_cold, too_warm
         )
@@ -74,13 +69,16 @@ def mix_upwards(
             lost, lost_above = lost_shares(richardson, critical, thickness, strength)
             exchanged = lost * thickness
 
-            energy = heat_capacity(vapor, liquid, frozen) * temperature + kinetic_energy(u, v, w)
-            capacity = heat_capacity(vapor[0, 0, -1], liquid_above, frozen_above)
+            capacity = heat_capacity(dry_capacity, vapor, liquid, frozen)
+            energy = capacity * temperature + kinetic_energy(u, v, w)
+            capacity = heat_capacity(dry_capacity, vapor[0, 0, -1], liquid_above, frozen_above)
             kinetic_above = kinetic_energy(u[0, 0, -1], v[0, 0, -1], w[0, 0, -1])
             energy_above = capacity * temperature[0, 0, -1] + kinetic_above
-            work = temperature * ((1.0 - (vapor + liquid + frozen)) * R_DRY + vapor * R_VAPOR)
+            work = temperature * (
+                (1.0 - (vapor + liquid + frozen)) * gas_constant + vapor * R_VAPOR
+            )
             work_above = temperature[0, 0, -1] * (
-                (1.0 - (vapor[0, 0, -1] + liquid_above + frozen_above)) * R_DRY
+                (1.0 - (vapor[0, 0, -1] + liquid_above + frozen_above)) * gas_constant
                 + vapor[0, 0, -1] * R_VAPOR
             )
             excess = (energy + work) - (energy_above + work_above + lift)
@@ -115,10 +113,10 @@ def mix_upwards(
             graupel -= lost * excess
             graupel[0, 0, -1] = graupel[0, 0, -1] + lost_above * excess
 
-            capacity = heat_capacity(vapor, cloud + rain, ice + snow + graupel)
+            capacity = heat_capacity(dry_capacity, vapor, cloud + rain, ice + snow + graupel)
             temperature = (energy - kinetic_energy(u, v, w)) / capacity
             liquid_above = cloud[0, 0, -1] + rain[0, 0, -1]
             frozen_above = ice[0, 0, -1] + snow[0, 0, -1] + graupel[0, 0, -1]
-            capacity = heat_capacity(vapor[0, 0, -1], liquid_above, frozen_above)
+            capacity = heat_capacity(dry_capacity, vapor[0, 0, -1], liquid_above, frozen_above)
             kinetic_above = kinetic_energy(u[0, 0, -1], v[0, 0, -1], w[0, 0, -1])
             temperature[0, 0, -1] = (energy_above - kinetic_above) / capacity

@@ -9,12 +9,17 @@ MIN_SHEAR_SQUARED = 1.0e-4  # m2/s2
 
 @stencil
 def critical_richardson(
-    thickness: Field, log_pressure: Field, enhancement: Profile, critical: Field
+    thickness: Field,
+    log_pressure: Field,
+    enhancement: Profile,
+    critical: Field,
+    base: Real,
+    span: Real,
 ) -> None:
-    """At each layer's top: 0.25 below 400 hPa, rising to 1 at 200 hPa."""
+    """At each layer's top: 0.25 below the pressure `base`, rising to 1 over `span`."""
     with computation(PARALLEL), interval(...):
         pressure = thickness / (log_pressure[0, 0, 1] - log_pressure)
-        critical = enhancement * min(1.0, 0.25 + 0.75 * max(400.0e2 - pressure, 0.0) / 200.0e2)
+        critical = enhancement * min(1.0, 0.25 + 0.75 * max(base - pressure, 0.0) / span)
 
 
 @function

@@ -9,12 +9,15 @@ from gt4py.cartesian.gtscript import BACKWARD, PARALLEL, computation, interval
 from outpace.dsl import CELLS, Array, Field, Pair, Real, Space, stencil
 from outpace.physics.subgrid_mixing import hydrostatic, non_hydrostatic
 from outpace.physics.subgrid_mixing.richardson import critical_richardson
+from outpace.util.planet import EARTH, Planet
 from outpace.util.planet.water import WATER_SPECIES
 
 #: How far each upward sweep goes towards mixing a pair of layers completely.
 SWEEP_STRENGTHS = (0.25, 0.5, 0.999)
 #: Raises the critical Richardson number at the first three interfaces below the model top.
 TOP_ENHANCEMENT = (4.0, 2.0, 1.5)
+#: That number also rises above the first of these pressures, over the second; in Pa on the Earth.
+UPPER_AIR = (400.0e2, 200.0e2)
 
 
 @stencil
@@ -68,6 +71,7 @@ class SubgridMixing:
         moist: whether the six water species act on density and heat capacity (`nwat` 6). They
             are then the tracers that mix; otherwise the first six tracers mix passively.
         hydrostatic: whether the columns are in hydrostatic balance, and have no vertical wind.
+        planet: gives gravity and the constants of the air.
     """
 
     def __init__(
@@ -79,10 +83,12 @@ class SubgridMixing:
         top_pressure: float,
         moist: bool,
         hydrostatic: bool = False,
+        planet: Planet = EARTH,
     ) -> None:
         if time_scale <= 0:
             raise ValueError(f"subgrid mixing needs a positive fv_sg_adj, not {time_scale}")
         self._space = space
+        self._planet = planet
         self._time_scale = float(time_scale)
         self._layers = min(layers, space.nz)
         self._moist = moist
@@ -90,7 +96,7 @@ class SubgridMixing:
         self._on = CELLS.levels(0, self._layers)
         # Air beyond these temperatures is taken for a numerical fault, and mixed away.
         self._plausible = (
-            160.0 if top_pressure < 2.0 else 165.0,
+            160.0 if top_pressure < 2.0 * planet.relative_pressure else 165.0,
             315.0 if layers < min(space.nz, 24) else 325.0,
         )
         self._enhancement = space.profile(
@@ -131,7 +137,10 @@ class SubgridMixing:
         mixed = [self._copy(q) for q in relaxed]
         mixed_wind = Pair(self._copy(eastward_wind), self._copy(northward_wind))
         critical = space.scratch(CELLS)
-        critical_richardson(pressure_thickness, log_pressure, self._enhancement, critical, on=on)
+        upper_air = (pressure * self._planet.relative_pressure for pressure in UPPER_AIR)
+        critical_richardson(
+            pressure_thickness, log_pressure, self._enhancement, critical, *upper_air, on=on
+        )
         column = _Column(mixed[0], mixed_wind, mixed[1:], pressure_thickness, exner, critical)
         if self._hydrostatic:
             self._mix_hydrostatic(column, log_pressure)
@@ -151,7 +160,7 @@ class SubgridMixing:
         self, column: _Column, vertical_wind: Array, height_thickness: Array
     ) -> None:
         water = column.tracers if self._moist else [self._copy(None) for _ in WATER_SPECIES]
-        exchanged = self._space.scratch(CELLS)
+        planet, exchanged = self._planet, self._space.scratch(CELLS)
         for strength in SWEEP_STRENGTHS:
             non_hydrostatic.mix_upwards(
                 column.temperature,
@@ -165,19 +174,26 @@ class SubgridMixing:
                 column.critical,
                 strength,
                 *self._plausible,
+                planet.gravity,
+                planet.gas_constant,
+                planet.heat_capacity_at_constant_volume,
+                planet.virtual_factor,
                 on=self._on,
             )
             for q in [] if self._moist else column.tracers:
                 follow_mixing(q, exchanged, column.thickness, on=self._on)
 
     def _mix_hydrostatic(self, column: _Column, log_pressure: Array) -> None:
-        space, on = self._space, self._on
+        space, planet, on = self._space, self._planet, self._on
         vapor, condensate = self._copy(column.tracers[0] if self._moist else None), self._copy(None)
         for q in column.tracers[1:] if self._moist else []:
             add(q, condensate, on=on)
         energy, exchanged, *layers = (space.scratch(CELLS) for _ in range(5))
         air = column.temperature, vapor, *column.wind
-        hydrostatic.static_energy(*air, column.thickness, log_pressure, energy, *layers, on=on)
+        gas = planet.gas_constant, planet.heat_capacity, planet.virtual_factor
+        hydrostatic.static_energy(
+            *air, column.thickness, log_pressure, energy, *layers, *gas, on=on
+        )
         for strength in SWEEP_STRENGTHS:
             hydrostatic.mix_upwards(
                 column.temperature,
@@ -193,6 +209,7 @@ class SubgridMixing:
                 column.critical,
                 strength,
                 *self._plausible,
+                planet.virtual_factor,
                 on=on,
             )
             for q in column.tracers:

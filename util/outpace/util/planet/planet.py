@@ -61,6 +61,21 @@ class Planet:
         """The relative rise of the gas constant with the specific humidity (`zvir`)."""
         return R_VAPOR / self.gas_constant - 1.0
 
+    @property
+    def relative_radius(self) -> float:
+        """The radius over the Earth's."""
+        return self.radius / EARTH.radius
+
+    @property
+    def relative_height(self) -> float:
+        """The scale height of the air over that of the Earth's air at the same temperature."""
+        return (self.gas_constant / self.gravity) / (EARTH.gas_constant / EARTH.gravity)
+
+    @property
+    def relative_pressure(self) -> float:
+        """The reference pressure over the Earth's."""
+        return self.reference_pressure / EARTH.reference_pressure
+
     def require_earth_air(self, scheme: str) -> None:
         """Raise a `ValueError` that names `scheme` and the constants, unless the air is ours."""
         other = [
