@@ -1,4 +1,4 @@
-"""Opening netCDF files so that a truncated file, or a full disk, is an error like any other."""
+"""Reading netCDF files so that a truncated one is an error like any other."""
 
 import math
 import struct
@@ -12,7 +12,6 @@ import netCDF4
 from outpace.driver.errors import InputError
 
 _TYPE_BYTES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 4, 6: 8, 7: 1, 8: 2, 9: 4, 10: 8, 11: 8}
-_LARGEST_64BIT_OFFSET_VARIABLE = 2**32 - 4
 
 
 @contextmanager
@@ -32,23 +31,6 @@ def open_whole(path: Path) -> Iterator[netCDF4.Dataset]:
     except (OSError, RuntimeError, LookupError, ValueError, OverflowError, struct.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: truncated, damaged or not netCDF ({reason})") from None
-
-
-def classic_format(shapes: Iterable[tuple[int, ...]]) -> str:
-    """The most widely read netCDF-3 format that holds float64 variables of these shapes."""
-    is_large = 8 * max(map(math.prod, shapes)) > _LARGEST_64BIT_OFFSET_VARIABLE
-    return "NETCDF3_64BIT_DATA" if is_large else "NETCDF3_64BIT_OFFSET"
-
-
-@contextmanager
-def open_to_write(path: Path, mode: Any = "w", form: Any = "NETCDF4") -> Iterator[netCDF4.Dataset]:
-    """As `netCDF4.Dataset`, which after a failed close would close again, and crash."""
-    file = netCDF4.Dataset(path, mode, format=form)
-    try:
-        yield file
-        file.sync()
-    finally:
-        file._close(False)
 
 
 class _ClassicHeader:

@@ -10,31 +10,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from outpace.driver.errors import InputError
-from outpace.driver.io.netcdf import classic_format, open_to_write, open_whole
+from outpace.driver.io.netcdf import open_whole
 from outpace.driver.model.coordinates import Entry
+from outpace.util.files import netcdf
+from outpace.util.files.layout import TIME_CHUNK, StoredArray, holding, partial_path
+from outpace.util.files.zarr_group import ZarrGroup
 
-_TIME_CHUNK = 1024
+Arrays = Mapping[str, StoredArray]
 
 
-class Series(NamedTuple):
+def time_series(
+    dims: tuple[str, ...], shape: tuple[int, ...], dtype: str, attributes: dict[str, Any]
+) -> StoredArray:
     """A variable that grows in time. `dims` and `shape` are those of one time."""
-
-    dims: tuple[str, ...]
-    shape: tuple[int, ...]
-    dtype: str
-    attributes: dict[str, Any]
-
-    @property
-    def is_field(self) -> bool:
-        """Whether it is more than the time or its bounds."""
-        return len(self.dims) > 1
-
-    @property
-    def chunks(self) -> tuple[int, ...]:
-        """One time of one tile, or many times."""
-        if not self.is_field:
-            return (_TIME_CHUNK, *self.shape)
-        return (1, *(1 if d == "tile" else n for d, n in zip(self.dims, self.shape, strict=True)))
+    array = StoredArray(("time", *dims), (0, *shape), dtype, attributes)
+    if len(dims) <= 1:  # the time or its bounds
+        return array._replace(chunks=(TIME_CHUNK, *shape))
+    one_tile = (1 if dim == "tile" else size for dim, size in zip(dims, shape, strict=True))
+    return array._replace(fill=np.nan, chunks=(1, *one_tile))
 
 
 class Header(NamedTuple):
@@ -50,21 +43,23 @@ class StreamFile(ABC):
 
     def __init__(self, path: Path, compression: int) -> None:
         self.path = path
-        self._partial = path.with_name(f".{path.name}.partial")
         self._compression = compression
 
-    @abstractmethod
-    def header(self) -> Header | None:
-        """That of the file which is there, if any. One that cannot be read is an `InputError`."""
-
-    @abstractmethod
     def create(
         self,
         attributes: Mapping[str, Any],
         constants: Mapping[str, Entry],
-        series: Mapping[str, Series],
+        growing: Arrays,
     ) -> None:
         """Replace the file by one without any time."""
+        self._create(attributes, {n: holding(*entry) for n, entry in constants.items()}, growing)
+
+    @abstractmethod
+    def _create(self, attributes: Mapping[str, Any], constants: Arrays, growing: Arrays) -> None: ...
+
+    @abstractmethod
+    def header(self) -> Header | None:
+        """That of the file which is there, if any. One that cannot be read is an `InputError`."""
 
     @abstractmethod
     def truncate(self, count: int) -> None:
@@ -86,75 +81,26 @@ class NetCDFFile(StreamFile):
                 return Header({}, np.empty(0), {})
             return Header(file.__dict__, file["time"][:].compressed(), file["time"].__dict__)
 
-    def create(
-        self,
-        attributes: Mapping[str, Any],
-        constants: Mapping[str, Entry],
-        series: Mapping[str, Series],
-    ) -> None:
-        form = classic_format(item.shape for item in series.values())
-        with open_to_write(self._partial, form="NETCDF4" if self._compression else form) as file:
-            file.setncatts(dict(attributes))
-            file.createDimension("time")
-            shaped = [(entry.dims, entry.values.shape) for entry in constants.values()]
-            for dims, shape in shaped + [(item.dims, item.shape) for item in series.values()]:
-                for dim, size in zip(dims, shape, strict=True):
-                    if dim not in file.dimensions:
-                        file.createDimension(dim, size)
-            packing: dict[str, Any] = {"compression": "zlib", "complevel": self._compression}
-            for name, (dims, values, described) in constants.items():
-                options = packing if self._compression else {}
-                file.createVariable(name, values.dtype, dims, **options).setncatts(described)
-            for name, item in series.items():
-                options = packing | {"chunksizes": item.chunks} if self._compression else {}
-                options |= {"fill_value": np.nan} if item.is_field else {}
-                stored = file.createVariable(name, item.dtype, ("time", *item.dims), **options)
-                stored.setncatts(item.attributes)
-            for name, entry in constants.items():
-                file[name][:] = entry.values
-        self._partial.replace(self.path)
+    def _create(self, attributes: Mapping[str, Any], constants: Arrays, growing: Arrays) -> None:
+        arrays, level = {**constants, **growing}, self._compression
+        netcdf.create(self.path, arrays, attributes, classic=not level, compression=level)
 
     def truncate(self, count: int) -> None:
-        """A netCDF dimension cannot shrink, so this copies."""
-        with open_whole(self.path) as old:
-            constants, series = {}, {}
-            for name, stored in old.variables.items():
-                dims, described = stored.dimensions, stored.__dict__
-                described.pop("_FillValue", None)
-                if dims[0] == "time":
-                    series[name] = Series(dims[1:], stored.shape[1:], stored.dtype, described)
-                else:
-                    constants[name] = Entry(dims, np.asarray(stored[:]), described)
-            copy = NetCDFFile(self._partial, self._compression)
-            copy.create(old.__dict__, constants, series)
-            with copy.appending(0) as new:
-                for index in range(count):
-                    for name in series:
-                        new[name][index] = old[name][index]
-        self._partial.replace(self.path)
+        netcdf.truncate(self.path, count)
 
     def appending(self, count: int) -> AbstractContextManager[Any]:
-        if not self.path.exists():  # netCDF would make an empty one
-            raise FileNotFoundError("it was moved or removed during the run")
-        return open_to_write(self.path, "a")
+        return netcdf.appending(self.path)
 
 
 class ZarrFile(StreamFile):
-    """Zarr format 2. Readers see a time once the consolidated metadata, written last, counts it."""
-
-    def _group(self, mode: Any, path: Path | None = None) -> Any:
-        import zarr  # slow to import
-
-        return zarr.open_group(path or self.path, mode=mode, zarr_format=2, use_consolidated=False)
+    """Readers see a time once the consolidated metadata, written last, counts it."""
 
     def header(self) -> Header | None:
-        import zarr
-
         if not self.path.is_dir() or not any(self.path.iterdir()):
             return None
         try:
-            group: Any = zarr.open_group(self.path, mode="r", zarr_format=2, use_consolidated=True)
-            return Header(dict(group.attrs), group["time"][:], dict(group["time"].attrs))
+            group = ZarrGroup(self.path, "r", published=True)
+            return Header(dict(group.attributes), group["time"][:], dict(group["time"].attrs))
         except (OSError, ValueError, KeyError):
             raise InputError(f"{self.path}: holds no stream of output that can be read") from None
 
@@ -164,56 +110,24 @@ class ZarrFile(StreamFile):
         markers = (self.path / name for name in (".zgroup", "zarr.json"))
         return not any(self.path.glob("*")) or any(marker.exists() for marker in markers)
 
-    def create(
-        self,
-        attributes: Mapping[str, Any],
-        constants: Mapping[str, Entry],
-        series: Mapping[str, Series],
-    ) -> None:
-        from numcodecs import Shuffle, Zlib
-
-        shutil.rmtree(self._partial, ignore_errors=True)
-        group = self._group("w", self._partial)
-        group.attrs.update(attributes)
-        for name, (dims, values, described) in constants.items():
-            labels = {"_ARRAY_DIMENSIONS": dims, **described}
-            group.create_array(
-                name, shape=values.shape, dtype=values.dtype, fill_value=None, attributes=labels
-            ).with_config({"write_empty_chunks": True})[:] = values
-        for name, item in series.items():
-            group.create_array(
-                name,
-                shape=(0, *item.shape),
-                chunks=item.chunks,
-                dtype=item.dtype,
-                fill_value=np.nan,
-                filters=Shuffle(np.dtype(item.dtype).itemsize) if self._compression else None,
-                compressors=Zlib(self._compression) if self._compression else None,
-                attributes={"_ARRAY_DIMENSIONS": ("time", *item.dims), **item.attributes},
-            )
-        _publish(self._partial)
-        target = self.path.resolve()
+    def _create(self, attributes: Mapping[str, Any], constants: Arrays, growing: Arrays) -> None:
+        partial, target = partial_path(self.path), self.path.resolve()
+        shutil.rmtree(partial, ignore_errors=True)
+        group = ZarrGroup(partial, "w")
+        group.attributes.update(attributes)
+        group.define(constants)
+        group.define({n: a._replace(fill=np.nan) for n, a in growing.items()}, self._compression)
+        group.publish()
         shutil.rmtree(target, ignore_errors=True)
-        shutil.move(self._partial, target)
+        shutil.move(partial, target)
 
     def truncate(self, count: int) -> None:
-        self._resized(count)
-        _publish(self.path)
+        group = ZarrGroup(self.path)
+        group.resize(count)
+        group.publish()
 
     @contextmanager
     def appending(self, count: int) -> Iterator[Any]:
-        yield self._resized(count + 1)
-        _publish(self.path)
-
-    def _resized(self, count: int) -> dict[str, Any]:
-        arrays = dict(self._group("r+").arrays())
-        for array in arrays.values():
-            if array.attrs["_ARRAY_DIMENSIONS"][0] == "time":
-                array.resize((count, *array.shape[1:]))
-        return arrays
-
-
-def _publish(path: Path) -> None:
-    import zarr
-
-    zarr.consolidate_metadata(path, zarr_format=2)
+        group = ZarrGroup(self.path)
+        yield group.resize(count + 1)
+        group.publish()

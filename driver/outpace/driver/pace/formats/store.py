@@ -8,22 +8,13 @@ from typing import NamedTuple
 import cftime
 import numpy as np
 
-from outpace.driver.model.model import Model
-from outpace.driver.model.variables import SURFACE, PaceVariable
+from outpace.driver.model.view import ModelView
+from outpace.driver.pace.formats.variables import PaceVariable
+from outpace.util.files.layout import StoredArray
+from outpace.util.pace.io.layout import time_axis
 
 #: Gives a variable's values, with the axes (patch, x, y[, z]).
 Values = Callable[[PaceVariable], np.ndarray]
-
-_CORNERS = ("x_interface", "y_interface")
-
-#: The grid of the sphere, whose sources are metric terms, and that of a plane.
-SPHERE_CONSTANTS = {
-    "lat": PaceVariable(_CORNERS, "radians", "corner_lat"),
-    "lon": PaceVariable(_CORNERS, "radians", "corner_lon"),
-    "lat_agrid": PaceVariable(SURFACE, "radians", "lat"),
-    "lon_agrid": PaceVariable(SURFACE, "radians", "lon"),
-}
-PLANE_CONSTANTS = {f"{axis}_agrid": PaceVariable(SURFACE, "m", axis) for axis in "xy"}
 
 
 class Contents(NamedTuple):
@@ -36,18 +27,12 @@ class Contents(NamedTuple):
 class Store(ABC):
     """A folder of output. Every process calls `append`; only rank 0 calls the other methods."""
 
-    def __init__(self, path: Path, model: Model, variables: Mapping[str, PaceVariable]) -> None:
+    def __init__(self, path: Path, model: ModelView, variables: Mapping[str, PaceVariable]) -> None:
         self.path = path
         self._model = model
         self._decomposition = model.space.decomposition
         self._variables = variables
-        nx, ny = model.config.tile_cells
-        self._sizes = {"x": nx, "y": ny, "z": model.config.nz}
-        self._sizes |= {f"{dim}_interface": size + 1 for dim, size in self._sizes.items()}
-        self.shapes = {
-            name: tuple(self._sizes[dim] for dim in variable.dims)
-            for name, variable in variables.items()
-        }
+        self.shapes = {name: tuple(self._sizes(v).values()) for name, v in variables.items()}
 
     @abstractmethod
     def contents(self) -> Contents:
@@ -65,16 +50,17 @@ class Store(ABC):
     def append(self, values: Values) -> None:
         """Add the model's present state."""
 
-    def _time_type(self) -> str:
-        """Integer seconds, as in Pace, unless the run has fractions of one."""
+    def _sizes(self, variable: PaceVariable) -> dict[str, int]:
+        """The lengths of a variable's axes on a tile."""
+        config = self._model.config
+        cells = dict(zip("xyz", (*config.tile_cells, config.nz), strict=True))
+        return {dim: cells[dim[0]] + dim.endswith("_interface") for dim in variable.dims}
+
+    def _time_axis(self) -> StoredArray:
+        """One that starts now, in whole seconds as in Pace unless the run has fractions of one."""
         model = self._model
         is_whole = model.config.dt_atmos.is_integer() and model.start_time.date.microsecond == 0
-        return "i8" if is_whole else "f8"
-
-    def _time_attributes(self) -> dict[str, str]:
-        """Those of a time axis that starts now."""
-        date = self._model.time.date.replace(microsecond=0)
-        return {"units": f"seconds since {date.isoformat(sep=' ')}", "calendar": date.calendar}
+        return time_axis(model.time.date.replace(microsecond=0), "i8" if is_whole else "f8")
 
     def _time_value(self, units: str) -> float:
         date = self._model.time.date

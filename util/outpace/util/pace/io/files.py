@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from outpace.util.arrays.quantity import Quantity, to_host
+from outpace.util.files.layout import holding
 
 if TYPE_CHECKING:
     import xarray
@@ -39,15 +40,23 @@ def local_copy(path: Address) -> Iterator[str]:
 def write_dataset(dataset: "xarray.Dataset", path: Address) -> None:
     """Write a netCDF file, which appears whole or not at all."""
     import fsspec
+    from xarray.conventions import encode_cf_variable
 
+    from outpace.util.files import netcdf
+
+    arrays = {}
+    for label, variable in dataset.variables.items():
+        encoded: Any = encode_cf_variable(variable, name=label)
+        values = encoded.values.astype(encoded.dtype.newbyteorder("="), copy=False)
+        fill = encoded.attrs.pop("_FillValue", None)
+        arrays[str(label)] = holding(encoded.dims, values, encoded.attrs)._replace(fill=fill)
     fs, name = fsspec.core.url_to_fs(os.fspath(path))
-    is_local = "file" in fs.protocol
-    with tempfile.TemporaryDirectory(dir=Path(name).parent if is_local else None) as folder:
-        dataset.to_netcdf(draft := os.path.join(folder, "draft.nc"), engine="netcdf4")
-        if is_local:
-            os.replace(draft, name)
-        else:
-            fs.put_file(draft, name)
+    if "file" in fs.protocol:
+        netcdf.create(Path(name), arrays)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        netcdf.create(draft := Path(folder, "draft.nc"), arrays)
+        fs.put_file(str(draft), name)
 
 
 def to_dataset(state: Mapping[str, Any]) -> "xarray.Dataset":

@@ -10,6 +10,7 @@ from outpace.util.arrays import dimensions
 from outpace.util.arrays.quantity import to_host
 from outpace.util.pace.communicator import CubedSphereCommunicator, TileCommunicator
 from outpace.util.pace.io.files import Address, get_fs, write_dataset
+from outpace.util.pace.io.layout import constant_file, state_file
 from outpace.util.pace.io.series import Series
 
 
@@ -52,7 +53,7 @@ class NetCDFMonitor:
         whole = self._communicator.gather_state(state, transfer_type=np.float32) or {}
         for name in whole.keys() - {"time"}:
             variable = whole[name].dims, to_host(whole[name].view[:]), whole[name].attrs
-            write_dataset(xarray.Dataset({name: variable}), f"{self._path}/constants_{name}.nc")
+            write_dataset(xarray.Dataset({name: variable}), f"{self._path}/{constant_file(name)}")
 
     def cleanup(self) -> None:
         if self._pending:
@@ -75,7 +76,7 @@ class NetCDFMonitor:
             for name, quantity in first.items()
             if name != "time"
         }
-        path = f"{self._path}/state_{self._chunk:04d}_tile{tile}.nc"
+        path = f"{self._path}/{state_file(self._chunk, tile)}"
         write_dataset(xarray.Dataset(variables, coordinates), path)
         self._pending.clear()
         self._chunk += 1

@@ -9,12 +9,11 @@ import numpy as np
 
 from outpace.util.arrays import dimensions
 from outpace.util.arrays.quantity import Quantity, to_host
+from outpace.util.files.zarr_group import ZarrGroup, dims_of
+from outpace.util.pace.io.layout import on_tiles, time_axis
 from outpace.util.pace.io.series import Series, calendar_of, check_calendar, conformed
 from outpace.util.pace.partitioner import Partitioner
 from outpace.util.parallel.comms.local import LocalComm
-
-TIME_CHUNK = 1024
-DIMENSIONS = "_ARRAY_DIMENSIONS"
 
 
 class ZarrMonitor:
@@ -63,22 +62,17 @@ class ZarrMonitor:
             raise error
         return result
 
-    def _group(self, mode: Any = "r+") -> Any:
-        import zarr
-
-        return zarr.open_group(self._store, mode=mode, zarr_format=2, use_consolidated=False)
-
     def _create(self, mode: str) -> None:
-        self._group(mode)
+        ZarrGroup(self._store, mode)
 
     def _add_constants(self, state: Mapping[str, Quantity]) -> None:
-        group = self._group()
+        group = ZarrGroup(self._store)
         for name, quantity in state.items():
             self._array(group, name, quantity, timed=False)
 
     def _add_time(self, state: Mapping[str, Any]) -> int:
-        """Lengthen every array by one time, and return its index."""
-        group = self._group()
+        """Lengthen the state's arrays by one time, and return its index."""
+        group = ZarrGroup(self._store)
         arrays = {
             name: _times(group, value) if name == "time" else self._array(group, name, value, True)
             for name, value in state.items()
@@ -91,34 +85,32 @@ class ZarrMonitor:
             times[index] = cftime.date2num(state["time"], units, calendar)
         return index
 
-    def _array(self, group: Any, name: str, quantity: Quantity, timed: bool) -> Any:
+    def _array(self, group: ZarrGroup, name: str, quantity: Quantity, timed: bool) -> Any:
         """The array for a quantity, created if need be."""
-        leading = ["time", dimensions.TILE_DIM] if timed else [dimensions.TILE_DIM]
-        tile = self.partitioner.tile
-        if name in group:
-            array = group[name]
-            quantity = _as_stored(name, quantity, array, len(leading))
+        tile, leading = self.partitioner.tile, 1 + timed
+        if name not in group:
             extent = tile.global_extent(quantity.metadata)
-            if array.shape[len(leading) :] != extent:
-                raise ValueError(f"{name} has extent {extent}, but is stored as {array.shape}")
-            return array
-        extent = tile.global_extent(quantity.metadata)
-        first = tile.subtile_slice(0, quantity.dims, extent)
-        return group.create_array(
-            name,
-            shape=(0,) * timed + (self.partitioner.topology.tiles, *extent),
-            chunks=(1,) * len(leading) + tuple(part.stop for part in first),
-            dtype=quantity.data.dtype,
-            fill_value=None,
-            attributes={**quantity.attrs, DIMENSIONS: [*leading, *quantity.dims]},
-        )
+            described = on_tiles(
+                self.partitioner.topology.tiles,
+                dict(zip(quantity.dims, extent, strict=True)),
+                quantity.data.dtype,
+                quantity.attrs,
+                part=tuple(part.stop for part in tile.subtile_slice(0, quantity.dims, extent)),
+                timed=timed,
+            )
+            group.define({name: described})
+        array = group[name]
+        extent = tile.global_extent(_as_stored(name, quantity, array, leading).metadata)
+        if array.shape[leading:] != extent:
+            raise ValueError(f"{name} has extent {extent}, but is stored as {array.shape}")
+        return array
 
     def _write(self, state: Mapping[str, Any], time_index: tuple[int, ...]) -> None:
-        group, rank = self._group(), self._comm.Get_rank()
+        group, rank = ZarrGroup(self._store), self._comm.Get_rank()
         tile = self.partitioner.tile
         leading = (*time_index, self.partitioner.tile_index(rank))
         for name in state.keys() - {"time"}:
-            array = group[name].with_config({"write_empty_chunks": True})
+            array = group[name]
             quantity = _as_stored(name, state[name], array, len(leading))
             if not self._is_first_holder(rank, quantity.dims):
                 continue
@@ -137,23 +129,11 @@ class ZarrMonitor:
 
 
 def _as_stored(name: str, quantity: Quantity, array: Any, leading: int) -> Quantity:
-    return conformed(name, quantity, tuple(array.attrs[DIMENSIONS][leading:]), array.attrs["units"])
+    return conformed(name, quantity, dims_of(array)[leading:], array.attrs["units"])
 
 
-def _times(group: Any, time: Any) -> Any:
-    if "time" in group:
-        check_calendar(time, group["time"].attrs["calendar"])
-        return group["time"]
-    attributes = {
-        DIMENSIONS: ["time"],
-        "units": f"seconds since {time}",
-        "calendar": calendar_of(time),
-    }
-    return group.create_array(
-        "time",
-        shape=(0,),
-        chunks=(TIME_CHUNK,),
-        dtype=np.float64,
-        fill_value=None,
-        attributes=attributes,
-    )
+def _times(group: ZarrGroup, time: Any) -> Any:
+    if "time" not in group:
+        group.define({"time": time_axis(time, np.float64)})
+    check_calendar(time, group["time"].attrs["calendar"])
+    return group["time"]
