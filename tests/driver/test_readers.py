@@ -13,7 +13,9 @@ from outpace.driver import InputError, config_from_dict, load_config
 from outpace.driver.config.calendars import CALENDARS, ModelTime
 from outpace.driver.config.field_table import read_field_table
 from outpace.driver.config.fortran_options import GROUPS
+from outpace.driver.config.namelist import parse_namelist
 from outpace.driver.config.scalars import scalar
+from outpace.driver.config.text_files import read_text
 from outpace.driver.config.yaml_files import parse_yaml, to_yaml
 from tests.driver.cases import copy_case, outpace
 
@@ -103,6 +105,8 @@ def test_a_namelist_that_spells_out_every_option_is_accepted(reference_root, nam
         str.upper,
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace(" ", "\t"),
+        lambda text: re.sub("'(.*)'", "\u2018\\1\u2019", text).replace(" ", "\u00a0"),
+        lambda text: text.replace("-", "\u2212").replace("_", "_\u200b") + "\x1a",
         lambda text: text.replace(".true.", ".T.").replace(".false.", "F"),
         lambda text: text.replace("1e-06", "1.d-6").replace("tau = 10.0", "tau = '10'"),
         lambda text: "Settings\n" + text.replace("\n", " ! n_split = 9 / isn't\n"),
@@ -134,6 +138,50 @@ def test_spellings_of_yaml(respell):
     config = load_config("my cönfig.yml")
     assert config == load_config("clean.yaml")
     assert (config.physics_config.qs_mlt, config.dycore_config.n_split) == (2e-6, 10)
+
+
+TYPED = [
+    *("l\u2019été.nc", "€", "ÄÖÜ", "5 °C", "año", "a\u00a0b", "a\u2212b", "a\tb", "a\u200bb"),
+    *("run, \u201cb\u201d", "the girls\u2019", "気象"),
+]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_string_stays_as_typed(encoding):
+    for typed in TYPED:
+        if typed.encode(encoding, "ignore").decode(encoding) != typed:
+            continue
+        for spelled in ("{}", "'{}'", '"{}"', "\u2018{}\u2019", "\u201c{}\u201d"):
+            value = spelled.format(typed)
+            Path("a.yaml").write_text(f"path: {value} # \u201cit\u2019s\n", encoding)
+            assert parse_yaml(read_text(Path("a.yaml")), "a", []) == {"path": typed}, value
+            if value != typed:
+                Path("a.nml").write_text(f"&a_nml\n path = {value} ! it\u2019s\n/", encoding)
+                entries = parse_namelist(read_text(Path("a.nml")), "a")
+                assert entries.values == {"a_nml": {"path": typed}}, value
+
+
+def test_output_has_the_name_that_was_typed():
+    Path("a.yaml").write_text(YAML + "output: {a: {path: l\u2019été.nc}}", "utf-8")
+    assert load_config("a.yaml").stream_path("a") == Path("l\u2019été.nc")
+
+
+def test_typographic_characters_serve_as_syntax():
+    clean = YAML + (
+        "output: {a: {every: 30 min, levels: [-1], variables: ['ps', \"pt\"]}}\n"
+        "initialization: {type: baroclinic, config: {start_time: 2001-02-03 04:00}}\n"
+    )
+    pasted = clean.replace("'ps'", "\u2018ps\u2019").replace('pt"', "pt\u201d")
+    pasted = pasted.replace("_", "_\u200b").replace(": ", ":\u200b ").replace("\n", "\n\ufeff")
+    Path("pasted.yaml").write_text(pasted.replace(" ", "\u00a0").replace("-", "\u2212") + "\x1a")
+    Path("clean.yaml").write_text(clean)
+    assert load_config("pasted.yaml") == load_config("clean.yaml")
+
+
+@pytest.mark.parametrize(("comment", "encoding"), [("気象、予報", "shift_jis"), ("Ёж ђ", "cp1251")])
+def test_a_comment_may_have_any_encoding(comment, encoding):
+    Path("a.yaml").write_text(f"# {comment}\n{YAML}", encoding)
+    assert load_config("a.yaml").nx_tile == 12
 
 
 def test_spellings_of_a_field_table():
@@ -278,7 +326,7 @@ SCALARS = st.one_of(
     st.booleans(),
     st.integers(-(10**9), 10**9),
     st.floats(allow_nan=False, allow_infinity=False),
-    st.text("01.de-T:no é", max_size=6),
+    st.text("01.de-T:no é\u2018\u2019\u201c\u00a0\u2212'\t", max_size=6),
 )
 
 

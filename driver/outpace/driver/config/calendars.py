@@ -7,6 +7,8 @@ from typing import Literal, Self
 
 import cftime
 
+from outpace.driver.config.typography import plain
+
 Calendar = Literal["none", "360_day", "julian", "proleptic_gregorian", "noleap"]
 
 #: In the order of the codes in `coupler.res`.
@@ -31,7 +33,7 @@ class ModelTime:
     @classmethod
     def parse(cls, text: str, calendar: Calendar) -> Self:
         """Read `YYYY-MM-DD [hh:mm[:ss]]`, in UTC."""
-        match = _DATE.fullmatch(text.strip())
+        match = _DATE.fullmatch(plain(text).strip())
         if match is None:
             raise ValueError(f"{text!r} is not a time of the form YYYY-MM-DD hh:mm:ss")
         *whole, fraction = match.groups("0")

@@ -6,6 +6,7 @@ from typing import Any
 
 from outpace.driver.config.scalars import scalar
 from outpace.driver.config.text_files import read_text
+from outpace.driver.config.typography import plain
 from outpace.driver.errors import InputError, suggestion
 
 _TOKEN = re.compile(r"""#.*|!.*|"[^"]*"|'[^']*'|["']|/|[^\s,"'/#!]+""")
@@ -33,7 +34,7 @@ def _entries(path: Path) -> list[tuple[int, list[list[str]]]]:
     """Each entry's first line number, and the words of its lines in lower case."""
     entries: list[tuple[int, list[list[str]]]] = []
     is_open = False
-    for number, line in enumerate(read_text(path).lower().split("\n"), 1):
+    for number, line in enumerate(plain(read_text(path)).lower().split("\n"), 1):
         tokens = [token for token in _TOKEN.findall(line) if token[0] not in "#!"]
         if '"' in tokens or "'" in tokens:
             raise InputError(f"{path}, line {number}: a quote is not closed")

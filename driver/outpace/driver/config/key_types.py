@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from outpace.driver.config.scalars import scalar
+from outpace.driver.config.typography import plain
 
 _SECONDS_IN = {
     **dict.fromkeys(("", "s", "sec", "secs", "second", "seconds"), 1),
@@ -30,7 +31,7 @@ def _path(value: Any) -> Any:
 def _seconds(value: Any) -> Any:
     if not isinstance(value := scalar(value), str):
         return value
-    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) *([a-z]*)", value.strip().lower())
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) *([a-z]*)", plain(value).strip().lower())
     if match is None or match[2] not in _SECONDS_IN:
         raise ValueError(f"{value!r} is not a duration such as 900, 30 min, 6 hours or 10 days")
     return float(match[1]) * _SECONDS_IN[match[2]]
@@ -41,7 +42,7 @@ def _listed(value: Any) -> Any:
 
 
 def _lower_case(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
+    return plain(value).strip().lower() if isinstance(value, str) else value
 
 
 AnyCase = BeforeValidator(_lower_case)

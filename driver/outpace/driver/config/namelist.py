@@ -8,6 +8,7 @@ from collections import Counter
 
 import f90nml
 
+from outpace.driver.config.typography import plain, plain_outside_strings
 from outpace.driver.config.unchecked import Draft
 from outpace.driver.errors import InputError
 
@@ -17,12 +18,12 @@ _GROUP_START = re.compile(r"^[ \t]*[&$](?!end\b)(\w+)", re.M | re.I)
 
 def is_namelist(text: str) -> bool:
     """Whether `text` opens a namelist group."""
-    return re.search(r"^[ \t]*[&$]\w+_nml\b", text, re.M | re.I) is not None
+    return re.search(r"^[ \t]*[&$]\w+_nml\b", plain(text), re.M | re.I) is not None
 
 
 def parse_namelist(text: str, source: str) -> Draft:
     """The entries of a namelist, by group and in lower case."""
-    entries = Draft(source)
+    entries, text = Draft(source), plain_outside_strings(text)
     _check_structure(text, entries)
     try:
         # The parser prints its state when it meets a character that it does not know.

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from outpace.driver.config.typography import plain
+
 INTEGER = re.compile(r"[-+]?(?:0|[1-9]\d{0,30}(?:_\d{3})*)\Z", re.ASCII)
 REAL = re.compile(r"[-+]?(?:(?:\d+\.\d*|\.\d+)(?:[ed][-+]?\d+)?|\d+[ed][-+]?\d+)\Z", re.I | re.A)
 TRUE = re.compile(r"(?:true|yes|on|\.t\.|\.true\.)\Z", re.I)
@@ -13,7 +15,7 @@ def scalar(value: Any) -> Any:
     """The number or logical that a string spells, in YAML or in Fortran; else `value` itself."""
     if not isinstance(value, str):
         return value
-    text = value.strip()
+    text = plain(value).strip()
     if INTEGER.match(text):
         return int(text)
     if REAL.match(text):

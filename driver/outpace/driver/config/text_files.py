@@ -1,17 +1,15 @@
 """Small text files, as people save them."""
 
-import codecs
 from pathlib import Path
+
+import charset_normalizer
 
 from outpace.driver.errors import InputError
 
 MAX_BYTES = 1_000_000
 
-#: Characters that editors and web pages put in place of a plain space, quote or minus.
-_LOOKALIKES = str.maketrans(
-    {"\u00a0": " ", "\u2212": "-", "\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"'}
-    | dict.fromkeys("\u200b\ufeff\x1a")
-)
+#: The last has a character for every byte, so a comment in any other encoding does no harm.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "mac_roman"]
 
 
 def read_text(path: Path) -> str:
@@ -23,11 +21,11 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     if len(data) > MAX_BYTES:
         raise InputError(f"{path}: larger than 1 MB, so not a configuration")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if wide else "utf-8")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    if "\0" in text:
+    # A configuration is no prose: judged by its looks, even UTF-8 is misread. With a sample of
+    # one byte, the first encoding that fits all the bytes wins.
+    match = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=1, threshold=float("inf"), cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if match is None or "\0" in (text := str(match)):
         raise InputError(f"{path}: not a text file")
-    return text.replace("\r\n", "\n").replace("\r", "\n").translate(_LOOKALIKES)
+    return text.replace("\r\n", "\n").replace("\r", "\n")

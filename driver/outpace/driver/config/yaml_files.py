@@ -7,23 +7,44 @@ from typing import Any, ClassVar
 import yaml
 
 from outpace.driver.config.scalars import FALSE, INTEGER, REAL, TRUE, scalar
+from outpace.driver.config.typography import PLAIN, QUOTED, plain, without_stray_marks
 from outpace.driver.errors import InputError
 
 MAX_DEPTH = 20
 MAX_NODES = 20_000
 
 _NULL = re.compile(r"(?:~|null|)\Z", re.I)
+#: YAML allows tabs between tokens, which PyYAML does not.
+_TABS = re.compile(r"(?<=\S)[ \t]+|^[ \t]+(?=[#\0]|$)", re.M)
 
 
 class _Loader(yaml.SafeLoader):
-    """Safe YAML without its traps: `1e-6` is a number, `012` is not 10, and `1:30` is not 90."""
+    """Safe YAML without its traps: `1e-6` is a number, `012` is not 10, and `1:30` is not 90.
+
+    The scanner finds the syntax through `peek`, which shows it tabs and typographic characters as
+    plain ones. It copies the strings from the text itself, so those stay as typed.
+    """
 
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
 
     def __init__(self, text: str) -> None:
         super().__init__(text)
+        self._plain = _TABS.sub(lambda gap: " " * len(gap[0]), self.buffer.translate(PLAIN))
+        self._in_quotes = range(0)
         self._depth = 0
         self._nodes = 0
+
+    def peek(self, index: int = 0) -> str:
+        place = self.pointer + index
+        return (self.buffer if place in self._in_quotes else self._plain)[place]
+
+    def scan_flow_scalar(self, style: str) -> Any:
+        quoted = QUOTED.match(self.buffer, self.pointer)
+        self._in_quotes = range(quoted.start() + 1, quoted.end() - 1) if quoted else range(0)
+        return super().scan_flow_scalar(style)
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        return super().resolve(kind, value and plain(value), implicit)
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         self._depth += 1
@@ -45,8 +66,7 @@ _Loader.add_constructor("!scalar", lambda _, node: scalar(node.value))
 def parse_yaml(text: str, source: str, problems: list[str]) -> Any:
     """The one document in `text`. Duplicate keys go to `problems`; worse faults are raised."""
     try:
-        # YAML allows tabs between tokens, which PyYAML does not.
-        loader = _Loader(re.sub(r"(?<=\S)[ \t]+|^[ \t]+(?=#|$)", _spaces, text, flags=re.M))
+        loader = _Loader(without_stray_marks(text))
         node = loader.get_single_node()
         if node is None:
             return None
@@ -60,10 +80,6 @@ def parse_yaml(text: str, source: str, problems: list[str]) -> Any:
         raise InputError(f"{source}{place}: not valid YAML: {words}{hint}") from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         raise InputError(f"{source}: not valid YAML: {str(error).splitlines()[0]}") from None
-
-
-def _spaces(match: re.Match[str]) -> str:
-    return match[0].replace("\t", " ")
 
 
 def _duplicate_keys(root: yaml.Node) -> list[str]:
@@ -80,12 +96,13 @@ def _duplicate_keys(root: yaml.Node) -> list[str]:
             for key, value in node.value:
                 if not isinstance(key, yaml.ScalarNode):
                     raise yaml.YAMLError(f"the key on line {key.start_mark.line + 1} is no name")
-                inner, line = (*path, key.value), key.start_mark.line + 1
-                if key.value in lines:
+                name = plain(key.value)
+                inner, line = (*path, name), key.start_mark.line + 1
+                if name in lines:
                     found.append(
-                        f"{'.'.join(inner)}: given twice, on lines {lines[key.value]} and {line}"
+                        f"{'.'.join(inner)}: given twice, on lines {lines[name]} and {line}"
                     )
-                lines[key.value] = line
+                lines[name] = line
                 pending.append((value, inner))
     return found
 
@@ -93,7 +110,7 @@ def _duplicate_keys(root: yaml.Node) -> list[str]:
 def _unshared(value: Any) -> Any:
     """A copy with string keys, in which a change to one alias leaves the others alone."""
     if isinstance(value, dict):
-        return {str(key): _unshared(item) for key, item in value.items()}
+        return {plain(str(key)): _unshared(item) for key, item in value.items()}
     return [_unshared(item) for item in value] if isinstance(value, list) else value
 
 
@@ -104,6 +121,7 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_implicit_resolver("!scalar", REAL, None)
 _Dumper.add_implicit_resolver("!scalar", TRUE, None)
 _Dumper.add_implicit_resolver("!scalar", FALSE, None)
+_Dumper.add_implicit_resolver("!typed", re.compile(f".*[{''.join(map(chr, PLAIN))}]"), None)
 
 
 def to_yaml(values: dict[str, Any]) -> str:

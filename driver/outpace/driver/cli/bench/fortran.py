@@ -12,6 +12,7 @@ import f90nml
 from outpace.driver.config.namelist import is_namelist
 from outpace.driver.config.schema import LENGTH_KEYS
 from outpace.driver.config.text_files import read_text
+from outpace.driver.config.typography import plain_outside_strings
 from outpace.driver.errors import InputError, RunError
 from outpace.driver.start.solo_run import FIELD_TABLE, INPUT
 
@@ -24,7 +25,7 @@ class FortranModel:
     def __init__(self, executable: Path, launcher: str, namelist: Path, dt: float) -> None:
         if not executable.is_file():
             raise InputError(f"--fortran: {executable} does not exist")
-        text = read_text(namelist)
+        text = plain_outside_strings(read_text(namelist))
         if not is_namelist(text):
             raise InputError(f"--fortran needs a namelist as CONFIG, and {namelist} is not one")
         self._command = [*shlex.split(launcher), str(executable.resolve())]

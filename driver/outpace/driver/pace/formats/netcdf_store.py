@@ -71,6 +71,7 @@ class NetCDFStore(Store):
                     files[tile][name][index, 0, x, y] = piece
             for opened in files.values():
                 opened["time"][index] = self._time_value(opened["time"].units)
+                opened.sync()  # all tiles are on disk before any takes its name
         self._appended += 1
 
     def _arrays(self, tile: int) -> dict[str, StoredArray]:

@@ -201,5 +201,6 @@ def _take_switches(draft: Draft) -> None:
     if _switch(draft, "dycore_only"):
         dynamics["do_inline_mp"] = False
     if _switch(draft, "disable_step_physics"):
+        draft.values.pop("physics", None)
         dynamics.update(do_inline_mp=False, fv_sg_adj=0)
         dynamics.update(do_held_suarez=False, do_reed_sim_phys=False)
