@@ -161,21 +161,27 @@ def test_a_string_stays_as_typed(encoding):
                 assert entries.values == {"a_nml": {"path": typed}}, value
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_files_first_character_does_not_sway_its_encoding(encoding):
+    for text in ("€ 5", "½ day", "§§§ ¤¤", "# coding: mac_roman é"):
+        Path("title").write_text(text, encoding)
+        assert read_text(Path("title")) == text
+
+
 def test_output_has_the_name_that_was_typed():
     Path("a.yaml").write_text(YAML + "output: {a: {path: l\u2019été.nc}}", "utf-8")
     assert load_config("a.yaml").stream_path("a") == Path("l\u2019été.nc")
 
 
 def test_typographic_characters_serve_as_syntax():
-    clean = YAML + (
-        "output: {a: {every: 30 min, levels: [-1], variables: ['ps', \"pt\"]}}\n"
-        "initialization: {type: baroclinic, config: {start_time: 2001-02-03 04:00}}\n"
-    )
+    clean = YAML + "output: {a: {every: 30 min, levels: [-1], variables: ['ps', \"pt\"]}}\n"
     pasted = clean.replace("'ps'", "\u2018ps\u2019").replace('pt"', "pt\u201d")
     pasted = pasted.replace("_", "_\u200b").replace(": ", ":\u200b ").replace("\n", "\n\ufeff")
     Path("pasted.yaml").write_text(pasted.replace(" ", "\u00a0").replace("-", "\u2212") + "\x1a")
     Path("clean.yaml").write_text(clean)
     assert load_config("pasted.yaml") == load_config("clean.yaml")
+    time = ModelTime.parse("2001\u221202\u221203\u00a004:00", "julian")
+    assert time.to_fortran() == [2001, 2, 3, 4, 0, 0]
 
 
 @pytest.mark.parametrize(("comment", "encoding"), [("気象、予報", "shift_jis"), ("Ёж ђ", "cp1251")])

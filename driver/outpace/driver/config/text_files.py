@@ -21,10 +21,15 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     if len(data) > MAX_BYTES:
         raise InputError(f"{path}: larger than 1 MB, so not a configuration")
-    # A configuration is no prose: judged by its looks, even UTF-8 is misread. With a sample of
-    # one byte, the first encoding that fits all the bytes wins.
+    # A configuration is no prose: judged by its looks, even UTF-8 is misread. With no sample to
+    # judge, the first encoding that fits all the bytes wins.
     match = charset_normalizer.from_bytes(
-        data, steps=1, chunk_size=1, threshold=float("inf"), cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        data,
+        steps=1,
+        chunk_size=0,
+        threshold=float("inf"),
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
     ).best()
     if match is None or "\0" in (text := str(match)):
         raise InputError(f"{path}: not a text file")

@@ -2,16 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
 
 from outpace.driver.config.schema import Config
 from outpace.driver.errors import suggestion
-from outpace.driver.model.derived import COLUMN_PREFIX, DERIVED, Derived, column_of
+from outpace.driver.model.derived import DERIVED, Derived, column_of
 from outpace.fv3core import state
-from outpace.fv3core.known_tracers import PACE_TRACERS, tracer_variable
-from outpace.util.arrays.variable import SURFACE, Variable
-
-__all__ = ["COLUMN_PREFIX", "SURFACE"]
+from outpace.fv3core.known_tracers import tracer_variable
+from outpace.util.arrays.variable import Variable
 
 #: Those of the dynamics, in the order of `State`.
 CORE = {v.name: v for v in state.VARIABLES.values() if v not in state.INITIAL_WIND}
@@ -101,56 +98,3 @@ def hint(name: str, known: Mapping[str, Variable]) -> str:
     """A clause that offers the variable that other models call `name`, or one spelt alike."""
     meant = next((key for key, v in known.items() if name.lower() in v.synonyms), None)
     return f"; did you mean {meant}?" if meant else suggestion(name, known)
-
-
-Problem = tuple[tuple[str, ...], str]
-_FLUX, _AMOUNT = "kg m-2 s-1", "kg m-2"
-_PACE_UNITS = {
-    **{"m s-1": "m/s", "K": "degK", "Pa s-1": "Pa/s", "kg kg-1": "kg/kg", "1": ""},
-    **{"m2 s-2": "m^2 s^-2", _FLUX: "kg/m**2/s", _AMOUNT: "kg/m**2"},
-}
-_PACE_UNITS_BY_NAME = {"pkz": "unknown", "pk": "unknown", "peln": "ln(Pa)", "qsgs_tke": "m**2/s**2"}
-
-
-@dataclass(frozen=True)
-class PaceVariable:
-    """A variable of Pace's output: `source` from the catalog, or one `level` of it."""
-
-    dims: tuple[str, ...]
-    units: str
-    source: str
-    level: int | None = None
-
-
-def pace_variables(config: Config) -> tuple[dict[str, PaceVariable], list[Problem]]:
-    """What `diagnostics_config` asks for, and those of its keys that name nothing."""
-    wanted, known = config.diagnostics_config, catalog(config)
-    found: dict[str, PaceVariable] = {}
-    problems: list[Problem] = []
-
-    def find(name: str, *key: str) -> PaceVariable | None:
-        if name not in known:
-            problems.append((key, unknown(name, known)))
-            return None
-        units = _PACE_UNITS.get(known[name].units, known[name].units)
-        return PaceVariable(known[name].on, _PACE_UNITS_BY_NAME.get(name, units), name)
-
-    names = wanted.names
-    if not (names or wanted.derived_names or wanted.z_select):
-        pace_names = {name: pace for pace, name in PACE_TRACERS.items()}
-        names = tuple(pace_names.get(name, name) for name in default_names(config))
-    for key, listed in (("names", names), ("derived_names", wanted.derived_names)):
-        found |= {name: variable for name in listed if (variable := find(name, key))}
-    for position, layer in enumerate(wanted.z_select):
-        item = ("z_select", str(position))
-        if layer.level >= config.nz:
-            reason = f"is {layer.level}, but the {config.nz} layers count from 0"
-            problems.append(((*item, "level"), reason))
-        for name in layer.names:
-            variable = find(name, *item, "names")
-            if variable and variable.dims[-1] == "z":
-                on_level = replace(variable, dims=variable.dims[:-1], level=layer.level)
-                found[f"{name}_z{layer.level}"] = on_level
-            elif variable:
-                problems.append(((*item, "names"), f"{name} is not on layers"))
-    return found, problems

@@ -7,12 +7,12 @@ from typing import Any, Self
 
 from outpace.driver.config.schema import Config
 from outpace.driver.loop.simulation import Simulation
-from outpace.driver.model.fv3_names import PACE_TRACERS
 from outpace.driver.model.sampling import Sample
 from outpace.driver.model.variables import catalog, unknown
 from outpace.driver.start.loading import config_from_dict
 from outpace.driver.start.model import Model
 from outpace.dsl import Array
+from outpace.fv3core.known_tracers import PACE_TRACERS
 from outpace.util import Quantity
 from outpace.util.parallel.job import world
 

@@ -9,14 +9,16 @@ from outpace.driver.config.backend import complete_backend
 from outpace.driver.config.cautions import cautions, deep_top_layer
 from outpace.driver.config.grid import GRID, OWN_KEYS, PLANE, SPHERE, GridDetails
 from outpace.driver.config.initialization import START
-from outpace.driver.config.outputs import check_outputs, check_variables
 from outpace.driver.config.schema import LENGTH_KEYS, Config, Tracer
 from outpace.driver.config.unchecked import Draft, Key
 from outpace.driver.errors import InputError
+from outpace.driver.io.output.requests import check_outputs, check_variables
 from outpace.driver.io.restart.reading import contents
 from outpace.driver.io.restart.source import Source
+from outpace.driver.model.derived import COLUMN_PREFIX
 from outpace.driver.model.fv3_names import PACE_TRACERS
-from outpace.driver.model.variables import COLUMN_PREFIX, RESERVED_NAMES
+from outpace.driver.model.variables import RESERVED_NAMES
+from outpace.driver.pace.formats.variables import check_diagnostics
 from outpace.driver.start import grid_and_time
 from outpace.fv3core.initial import CASES
 from outpace.util.planet.water import CLOUD_FRACTION, WATER_SPECIES
@@ -48,6 +50,7 @@ def complete(config: Config, draft: Draft, *, whole_steps: bool) -> Config:
     if draft.is_sound("tracers", "dycore_config.nwat"):
         _check_tracers(config, draft)
     if draft.is_sound("tracers", "dycore_config.nwat", "initialization"):
+        check_diagnostics(config, draft)
         check_variables(config, draft)
     check_outputs(config, draft)
     _check_ranks(config, draft)

@@ -13,7 +13,7 @@ from outpace.driver.config.yaml_files import to_yaml
 from outpace.driver.errors import InputError, on_every_rank, writing
 from outpace.driver.io.output.continuing import Continuation, Existing, continuation
 from outpace.driver.io.output.requests import stream_variables
-from outpace.driver.io.output.stream_files import Header, NetCDFFile, Series, ZarrFile
+from outpace.driver.io.output.stream_files import Header, NetCDFFile, ZarrFile, time_series
 from outpace.driver.io.restart.layout import STATISTICS, Stored
 from outpace.driver.io.restart.source import Source
 from outpace.driver.model import coordinates
@@ -22,6 +22,7 @@ from outpace.driver.model.sampling import Sample, Statistic
 from outpace.driver.model.tiles import whole_surface, whole_tiles
 from outpace.driver.model.view import ModelView
 from outpace.util.arrays.variable import Variable
+from outpace.util.files.layout import StoredArray
 from outpace.util.planet import EARTH
 
 #: Raised when the files change so that a script written for the old ones would misread them.
@@ -188,17 +189,17 @@ class StreamOutput:
         file.path.parent.mkdir(parents=True, exist_ok=True)
         file.create(self._attributes() | {"coordinates": " ".join(auxiliary)}, constants, series)
 
-    def _time_series(self) -> dict[str, Series]:
+    def _time_series(self) -> dict[str, StoredArray]:
         calendar = self._model.time.date.calendar
         time = {"standard_name": "time", "units": self._time_units, "calendar": calendar}
         if self._stream.statistic == "instant":
-            return {"time": Series((), (), "f8", time)}
+            return {"time": time_series((), (), "f8", time)}
         return {
-            "time": Series((), (), "f8", time | {"bounds": "time_bounds"}),
-            "time_bounds": Series(("side",), (2,), "f8", {}),
+            "time": time_series((), (), "f8", time | {"bounds": "time_bounds"}),
+            "time_bounds": time_series(("side",), (2,), "f8", {}),
         }
 
-    def _series(self, variable: Variable, constants: dict[str, Entry]) -> Series:
+    def _series(self, variable: Variable, constants: dict[str, Entry]) -> StoredArray:
         stream, config = self._stream, self._model.config
         *vertical, y, x = coordinates.dimensions(variable)
         vertical = ["plev"] if vertical and self._hectopascals else vertical
@@ -215,7 +216,9 @@ class StreamOutput:
         nx, ny = config.tile_cells
         sizes = {"x": nx, "y": ny, "x_interface": nx + 1, "y_interface": ny + 1}
         sizes |= {e.dims[0]: len(e.values) for e in constants.values() if len(e.dims) == 1}
-        return Series(dims, tuple(sizes[d] for d in dims), f"f{stream.precision // 8}", described)
+        return time_series(
+            dims, tuple(sizes[d] for d in dims), f"f{stream.precision // 8}", described
+        )
 
     def _grid(self) -> str:
         config, levels = self._model.config, self._model.grid.vertical

@@ -55,7 +55,9 @@ class StreamFile(ABC):
         self._create(attributes, {n: holding(*entry) for n, entry in constants.items()}, growing)
 
     @abstractmethod
-    def _create(self, attributes: Mapping[str, Any], constants: Arrays, growing: Arrays) -> None: ...
+    def _create(
+        self, attributes: Mapping[str, Any], constants: Arrays, growing: Arrays
+    ) -> None: ...
 
     @abstractmethod
     def header(self) -> Header | None:

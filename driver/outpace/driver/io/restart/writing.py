@@ -18,13 +18,14 @@ from outpace.driver.config.calendars import CALENDARS
 from outpace.driver.config.schema import LENGTH_KEYS
 from outpace.driver.config.yaml_files import as_timestamp, to_yaml
 from outpace.driver.errors import RunError, on_every_rank, writing
-from outpace.driver.io.netcdf import classic_format, open_to_write
 from outpace.driver.io.restart import folders, layout
 from outpace.driver.model.coordinates import attributes
 from outpace.driver.model.tiles import pieces, tile_shape, written_tiles
 from outpace.driver.model.variables import catalog
 from outpace.driver.model.view import ModelView
 from outpace.util.arrays.variable import Variable
+from outpace.util.files import netcdf
+from outpace.util.files.layout import StoredArray, holding
 from outpace.util.mesh.decomposition import Decomposition
 
 _PART_OF_A_RESTART = re.compile(
@@ -120,14 +121,14 @@ def _write_tiles(
 def _create(
     path: Path, shapes: Mapping[str, tuple[int, ...]], known: Mapping[str, Variable]
 ) -> Iterator[netCDF4.Dataset]:
-    with open_to_write(path, form=classic_format(shapes.values())) as file:
-        _define(file, shapes, known)
+    with netcdf.creating(path, _arrays(shapes, known), classic=True) as file:
+        file["Time"][0] = 1.0
         yield file
 
 
-def _define(
-    file: netCDF4.Dataset, shapes: Mapping[str, tuple[int, ...]], known: Mapping[str, Variable]
-) -> None:
+def _arrays(
+    shapes: Mapping[str, tuple[int, ...]], known: Mapping[str, Variable]
+) -> dict[str, StoredArray]:
     """Lay a file out as FMS does, for variables with these sizes along (x[, y[, z]])."""
     sizes = [sorted({s[axis] for s in shapes.values() if len(s) > axis}) for axis in range(3)]
     sizes[1].reverse()  # FMS numbers the y faces before the cells, but the x faces after them
@@ -135,20 +136,21 @@ def _define(
         {size: f"{letter}axis_{number}" for number, size in enumerate(along, 1)}
         for letter, along in zip("xyz", sizes, strict=True)
     ]
-    file.set_fill_off()
-    lengths = {name: size for along in axes for size, name in along.items()}
-    for name in (*lengths, "Time"):
-        file.createDimension(name, lengths.get(name))
-        units = "time level" if name == "Time" else "none"
-        file.createVariable(name, "f8", (name,)).setncatts(
-            {"long_name": name, "units": units, "cartesian_axis": name[0].upper()}
-        )
+    arrays = {
+        name: holding((name,), np.arange(1.0, size + 1), _axis(name, "none"))
+        for along in axes
+        for size, name in along.items()
+    }
+    arrays["Time"] = StoredArray(("Time",), (0,), "f8", _axis("Time", "time level"))
     for name, shape in shapes.items():
-        dimensions = ["Time", *reversed([axes[axis][size] for axis, size in enumerate(shape)])]
+        dims = ("Time", *reversed([axes[axis][size] for axis, size in enumerate(shape)]))
         described = attributes(known.get(name) or Variable(name, "none"))
-        file.createVariable(name, "f8", dimensions).setncatts(described)
-    for name, size in (*lengths.items(), ("Time", 1)):
-        file[name][:size] = np.arange(1, size + 1)
+        arrays[name] = StoredArray(dims, (0, *reversed(shape)), "f8", described)
+    return arrays
+
+
+def _axis(name: str, units: str) -> dict[str, str]:
+    return {"long_name": name, "units": units, "cartesian_axis": name[0].upper()}
 
 
 def _write_small_files(model: ModelView, staging: Path, folder: Path) -> None:

@@ -7,26 +7,34 @@ import numpy as np
 from outpace.driver.errors import on_every_rank, writing
 from outpace.driver.io.output.continuing import Continuation, Existing, continuation
 from outpace.driver.model.coordinates import metric
-from outpace.driver.model.model import Model
 from outpace.driver.model.sampling import Sample
 from outpace.driver.model.tiles import whole_surface
-from outpace.driver.model.variables import SURFACE, PaceVariable, pace_variables
+from outpace.driver.model.view import ModelView
 from outpace.driver.pace.formats.netcdf_store import NetCDFStore
-from outpace.driver.pace.formats.store import PLANE_CONSTANTS, SPHERE_CONSTANTS, Store
+from outpace.driver.pace.formats.store import Store
+from outpace.driver.pace.formats.variables import (
+    PLANE_CONSTANTS,
+    SPHERE_CONSTANTS,
+    PaceVariable,
+    pace_variables,
+)
+from outpace.driver.pace.formats.zarr_store import ZarrStore
 from outpace.fv3core import Sampler
+from outpace.util.arrays.variable import SURFACE
 from outpace.util.mesh.decomposition import Stagger
 
 
 class Diagnostics:
     """It has the methods of a `StreamOutput`, and every process makes every call."""
 
-    def __init__(self, model: Model, path: Path) -> None:
+    def __init__(self, model: ModelView, path: Path) -> None:
         self._model = model
         self._decomposition = model.space.decomposition
         variables, _ = pace_variables(model.config)
         self._sample = Sample(model, dict.fromkeys(v.source for v in variables.values()))
         self.program = self._sample.program
-        self._store = _open_store(model, path, variables)
+        is_netcdf = model.config.diagnostics_config.output_format == "netcdf"
+        self._store: Store = (NetCDFStore if is_netcdf else ZarrStore)(path, model, variables)
         self._plan = Continuation()
 
     @property
@@ -82,11 +90,3 @@ class Diagnostics:
         if different and self._model.config.initialization.is_restart:
             return Existing(times, f"output with other variables ({', '.join(different)})")
         return Existing(times, None)
-
-
-def _open_store(model: Model, path: Path, variables: dict[str, PaceVariable]) -> Store:
-    if model.config.diagnostics_config.output_format == "netcdf":
-        return NetCDFStore(path, model, variables)
-    from outpace.driver.pace.formats.zarr_store import ZarrStore  # zarr is slow to import
-
-    return ZarrStore(path, model, variables)

@@ -64,7 +64,9 @@ class NetCDFStore(Store):
             files = {}
             for tile in written_tiles(decomposition):
                 path = self.path / state_file(self._first_chunk + chunk, tile)
-                file = netcdf.appending(path) if index else netcdf.creating(path, self._arrays(tile))
+                file = (
+                    netcdf.appending(path) if index else netcdf.creating(path, self._arrays(tile))
+                )
                 files[tile] = stack.enter_context(file)
             for name, variable in self._variables.items():
                 for tile, x, y, piece in pieces(decomposition, values(variable)):

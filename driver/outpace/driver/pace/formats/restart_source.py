@@ -17,7 +17,7 @@ from outpace.driver.io.netcdf import open_whole
 from outpace.driver.io.restart import layout
 from outpace.driver.io.restart.layout import Stored
 from outpace.driver.io.restart.source import Source, check_each, filled_values
-from outpace.driver.model.fv3_names import PACE_TRACERS
+from outpace.fv3core.known_tracers import PACE_TRACERS
 from outpace.util.mesh.decomposition import Patch
 from outpace.util.mesh.topology import CUBE
 

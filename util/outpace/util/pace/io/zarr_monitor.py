@@ -11,7 +11,7 @@ from outpace.util.arrays import dimensions
 from outpace.util.arrays.quantity import Quantity, to_host
 from outpace.util.files.zarr_group import ZarrGroup, dims_of
 from outpace.util.pace.io.layout import on_tiles, time_axis
-from outpace.util.pace.io.series import Series, calendar_of, check_calendar, conformed
+from outpace.util.pace.io.series import Series, check_calendar, conformed
 from outpace.util.pace.partitioner import Partitioner
 from outpace.util.parallel.comms.local import LocalComm
 
