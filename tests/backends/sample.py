@@ -1,5 +1,7 @@
 """One small program with everything that a backend must do, so that few kernels are built."""
 
+from types import SimpleNamespace
+
 import numpy as np
 from gt4py.cartesian.gtscript import FORWARD, PARALLEL, computation, interval
 
@@ -70,3 +72,35 @@ def record(space, substeps):
 def assert_same(results, expected):
     assert all(np.isfinite(values).all() for values in expected[0])
     np.testing.assert_equal(results, expected)
+
+
+class Echo:
+    """Rank 0 of two, to which the other sends back what a buffer held when it was sent."""
+
+    def __init__(self):
+        self.buffers, self._sent = [], None
+
+    def Get_rank(self):
+        return 0
+
+    def Get_size(self):
+        return 2
+
+    def allgather(self, value):
+        return [value, value]
+
+    def Isend(self, buffer, rank, tag):
+        self._sent = self._values(buffer).copy()
+        return SimpleNamespace(wait=lambda: None)
+
+    def Irecv(self, buffer, rank, tag):
+        values = self._values(buffer)
+        values[:] = np.nan
+        return SimpleNamespace(wait=lambda: np.copyto(values, np.resize(self._sent, len(values))))
+
+    def _values(self, buffer):
+        """The stand-in's device memory is the host's, so this can play a CUDA-aware library."""
+        self.buffers.append(buffer)
+        if hasattr(buffer, "__cuda_array_interface__"):
+            return np.asarray(SimpleNamespace(__array_interface__=buffer.__cuda_array_interface__))
+        return buffer

@@ -11,6 +11,7 @@ from outpace.dsl.compiler.annotations import (
     IntProfile,
     Mask,
     Profile,
+    Profile64,
     Real,
     Real64,
     Surface,
@@ -35,6 +36,7 @@ from outpace.dsl.errors import BuildError, StencilError
 from outpace.dsl.language.array import Array
 from outpace.dsl.language.space import Space
 from outpace.dsl.language.stencil import stencil
+from outpace.dsl.runtime.parameter import Parameter
 from outpace.dsl.runtime.program import Program
 
 __all__ = [
@@ -58,7 +60,9 @@ __all__ = [
     "J",
     "Mask",
     "Pair",
+    "Parameter",
     "Profile",
+    "Profile64",
     "Program",
     "Real",
     "Real64",

@@ -1,11 +1,10 @@
 """Return of the total energy that a time step has lost, as heat (FV3's `consv_te`)."""
 
 import numpy as np
-from gt4py.cartesian.gtscript import __INLINED, BACKWARD, PARALLEL, computation, interval
+from gt4py.cartesian.gtscript import __INLINED, BACKWARD, FORWARD, PARALLEL, computation, interval
 
-from outpace.dsl import CELLS, Array, Field, Profile, Real, Surface, Surface64, stencil
+from outpace.dsl import CELLS, Array, Field, Profile64, Real, Real64, Surface, Surface64, stencil
 from outpace.fv3core.grid import Grid
-from outpace.fv3core.grid.window import HALO
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
 from outpace.fv3core.thermodynamics import heat_capacity
@@ -68,8 +67,23 @@ def _add_column_uptake(
 
 
 @stencil
+def _weigh_by_area(
+    lost: Surface64, uptake: Surface64, area: Surface64, share: Real64, fixed_gain: Real64
+) -> None:
+    with computation(FORWARD), interval(0, 1):
+        lost = (share * lost + fixed_gain) * area
+        uptake = uptake * area
+
+
+@stencil
+def _share_out(due: Profile64, uptake: Profile64, heat: Surface) -> None:
+    with computation(FORWARD), interval(0, 1):
+        heat = float(due / uptake)
+
+
+@stencil
 def _warm(
-    temperature: Field, exner: Field, capacity: Field, density_factor: Field, heat: Profile
+    temperature: Field, exner: Field, capacity: Field, density_factor: Field, heat: Surface
 ) -> None:
     with computation(PARALLEL), interval(...):
         temperature += heat * exner / (capacity * density_factor)
@@ -87,11 +101,11 @@ class EnergyFixer:
         self._grid = grid
         self._hydrostatic = options.hydrostatic
         self._moist = options.nwat == 6 and options.use_cond
-        self._area = grid.metrics.area[:, HALO : -HALO - 1, HALO : -HALO - 1]
+        self._area = space.surface(grid.metrics.area, np.float64)
         self._share = max(options.consv_te, 0.0)
         self._fixed_gain = min(options.consv_te, 0.0) * GRAVITY * dt
         self._lost, self._uptake = (space.array(CELLS.surface, dtype=np.float64) for _ in range(2))
-        self._heat = space.profile(np.zeros(space.nz))
+        self._heat = space.array(CELLS.surface)
 
     def begin_step(self, state: State, density_temperature: Array, density_factor: Array) -> None:
         """Note the energy at the start."""
@@ -133,16 +147,12 @@ class EnergyFixer:
             self._grid.vertical.ptop if self._hydrostatic else 0.0,
             on=CELLS,
         )
-        self._space.host(self._share_out, self._lost, self._uptake, self._heat)
+        columns = self._lost, self._uptake
+        _weigh_by_area(*columns, self._area, self._share, self._fixed_gain, on=CELLS.surface)
+        totals = (self._space.reduce("sum", each) for each in columns)
+        _share_out(*totals, self._heat, on=CELLS.surface)
 
     def warm(self, state: State, density_factor: Array) -> None:
         """Add that heat. `state` holds temperature."""
         capacity = heat_capacity(state, self._moist, isobaric=self._hydrostatic)
         _warm(state.temperature, state.exner, capacity, density_factor, self._heat, on=CELLS)
-
-    def _share_out(self) -> None:
-        total = self._space.decomposition.sum
-        due = self._share * self._lost.view[:] + self._fixed_gain
-        self._heat.data[:] = np.divide(
-            total(due * self._area), total(self._uptake.view[:] * self._area)
-        )

@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 import re
-from typing import Literal, TypeAlias, get_args
+from collections.abc import Callable
+from typing import get_args
 
+from outpace.dsl.backends.cuda.driver import CudaDriver, gpu_problem, mpi_is_cuda_aware
+from outpace.dsl.backends.eager import EagerExecutor
+from outpace.dsl.backends.orchestration.executor import OrchestratedExecutor
+from outpace.dsl.backends.simd.executor import SimdExecutor
+from outpace.dsl.backends.stock.columns import ColumnGeometry
 from outpace.dsl.backends.stock.compilers import find_nvcc
+from outpace.dsl.backends.stock.executor import StockExecutor
 from outpace.dsl.build import cache
 from outpace.dsl.build.toolchain import find_compiler, toolchain
 from outpace.dsl.errors import BuildError
-from outpace.dsl.runtime.devices import Gpu, gpu_problem
+from outpace.dsl.runtime.context import Context, Executor, RunMode
+from outpace.dsl.runtime.devices import Gpu, Host
+from outpace.dsl.runtime.storage import Geometry
 
 BACKENDS = (
     "simd:cpu",
@@ -23,8 +32,12 @@ BACKENDS = (
 ALIASES = {"gt:cpu": "gt:cpu_ifirst", "cuda": "gt:gpu"}
 AUTOMATIC = "auto"
 
-RunMode: TypeAlias = Literal["BuildAndRun", "Build", "Run"]
 RUN_MODES = get_args(RunMode)
+
+_EXECUTORS: dict[str, Callable[[Context], Executor]] = {
+    "simd:cpu": SimdExecutor,
+    "numpy": EagerExecutor,
+}
 
 
 def canonical(name: str) -> str:
@@ -57,6 +70,21 @@ def require(backend: str, *, to_run: bool = True) -> None:
         )
 
 
+def device_for(backend: str, run_mode: RunMode) -> Host:
+    if not backend.endswith(":gpu") or (run_mode == "Build" and missing(backend)):
+        return Host()
+    return Gpu(CudaDriver(), direct_messages=mpi_is_cuda_aware())
+
+
+def layout_for(backend: str) -> type[Geometry]:
+    return ColumnGeometry if backend == "gt:cpu_kfirst" else Geometry
+
+
+def executor_for(context: Context, orchestrate: bool) -> Executor:
+    stock = OrchestratedExecutor if orchestrate else StockExecutor
+    return _EXECUTORS.get(context.backend, stock)(context)
+
+
 def describe_tools() -> dict[str, str]:
     """The compilers, the GPU and the cache, in a line each."""
     rows = {"compiler": "none"}
@@ -68,6 +96,6 @@ def describe_tools() -> dict[str, str]:
     problem = gpu_problem()
     return rows | {
         "nvcc": find_nvcc() or "none",
-        "GPU": f"none: {problem}" if problem else f"compute capability {Gpu().architecture()}",
+        "GPU": f"none: {problem}" if problem else f"compute capability {CudaDriver().architecture}",
         "cache": str(cache.directory()),
     }

@@ -6,12 +6,13 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from outpace.dsl.build.variant import Variant
 from outpace.dsl.compiler.annotations import Kind
+from outpace.dsl.runtime.context import Context
 from outpace.dsl.runtime.mail import Mail, crosses_processes
 from outpace.dsl.runtime.operations import (
     ExchangeCall,
@@ -19,21 +20,20 @@ from outpace.dsl.runtime.operations import (
     HostCall,
     Leaf,
     Operation,
+    Reduction,
     Repeat,
     StencilCall,
 )
 from outpace.dsl.runtime.placement import REACH, Placement
+from outpace.dsl.runtime.reductions import reduce_on_host
 from outpace.dsl.runtime.storage import NAN_BYTE
 from outpace.dsl.runtime.traffic import transfers
 from outpace.util.mesh.gather import Gather, Points
 
-if TYPE_CHECKING:
-    from outpace.dsl.language.space import Space
-
 
 class EagerExecutor:
-    def __init__(self, space: Space) -> None:
-        self._space = space
+    def __init__(self, context: Context) -> None:
+        self._context = context
 
     def product(self, variant: Variant) -> Path:
         return variant.cached("numpy", ".py")
@@ -46,7 +46,7 @@ class EagerExecutor:
         path.write_text(backend.NpirCodegen.apply(npir, ignore_np_errstate=True), encoding="utf-8")
 
     def prepare(self, operations: Sequence[Operation]) -> _Replay:
-        return _Replay(self._space, operations)
+        return _Replay(self._context, self.product, operations)
 
 
 @cache
@@ -58,10 +58,12 @@ def _load(path: Path) -> Callable[..., None]:
 
 
 class _Replay:
-    def __init__(self, space: Space, operations: Sequence[Operation]) -> None:
-        self._space = space
+    def __init__(
+        self, context: Context, product: Callable[[Variant], Path], operations: Sequence[Operation]
+    ) -> None:
+        self._context, self._product = context, product
         self._operations = operations
-        self._placement = Placement(space, operations)
+        self._placement = Placement(context, operations)
 
     def __call__(self) -> None:
         for operation in self._unrolled(self._operations):
@@ -73,7 +75,7 @@ class _Replay:
             start = time.perf_counter()
             self._apply(operation)
             seconds, traffic = costs.get(operation, (0.0, 0))
-            traffic += sum(transfers(operation, self._space.geometry).values())
+            traffic += sum(transfers(operation, self._context.geometry).values())
             costs[operation] = seconds + time.perf_counter() - start, traffic
         return costs
 
@@ -82,7 +84,7 @@ class _Replay:
             for memory in self._placement.to_poison(operation):
                 memory[:] = NAN_BYTE
             if isinstance(operation, Repeat):
-                for _ in range(operation.times()):
+                for _ in operation.passes(self._context.device):
                     yield from self._unrolled(operation.body)
             else:
                 yield operation
@@ -97,6 +99,9 @@ class _Replay:
                 )
             case ExchangeCall():
                 self._exchange(operation)
+            case Reduction():
+                source = self._placement.view(operation.source)
+                reduce_on_host(operation, source, self._context.decomposition)
             case HostCall():
                 operation.callback()
 
@@ -107,19 +112,22 @@ class _Replay:
         buffers = dict(zip(footprint.fields, call.buffers, strict=True))
         views = {name: self._placement.view(buffer) for name, buffer in buffers.items()}
         run = partial(
-            _load(self._space.executor.product(call.variant)),
+            _load(self._product(call.variant)),
             _domain_=box[3:],
             _origin_={name: origins.get(buffer.kind, corner) for name, buffer in buffers.items()},
-            **{name: call.scalars[name] for name in footprint.scalars},
+            **{
+                name: cell.astype(call.variant.parameters[name].dtype)[0]
+                for name, cell in zip(footprint.scalars, call.cells, strict=True)
+            },
         )
-        for patch in range(self._space.geometry.patches):
+        for patch in range(self._context.geometry.patches):
             run(**{name: view[patch] for name, view in views.items()})
 
     def _exchange(self, call: ExchangeCall) -> None:
         fields = {t: self._placement.columns(t.buffers, range(t.levels)) for t in call.transfers}
         mail = None
         if crosses_processes(call):
-            mail = Mail(call, self._space.decomposition.comm, self._space.pool)
+            mail = Mail(call, self._context.decomposition.comm, self._context.pool)
             for transfer, message, values in mail.outgoing:
                 values[...] = _read(fields[transfer], message.points).T
             mail.start()

@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     Surface64: TypeAlias = Any
     Mask: TypeAlias = Any
     Profile: TypeAlias = Any
+    Profile64: TypeAlias = Any
     IntProfile: TypeAlias = Any
     Table: TypeAlias = Any
     Real: TypeAlias = Any
@@ -61,6 +62,7 @@ else:
     Surface64 = gtscript.Field[gtscript.IJ, np.float64]
     Mask = gtscript.Field[gtscript.IJ, np.bool_]
     Profile = gtscript.Field[gtscript.K, WORKING]
+    Profile64 = gtscript.Field[gtscript.K, np.float64]
     IntProfile = gtscript.Field[gtscript.K, np.int32]
     Table = gtscript.Field[gtscript.IJK, WORKING]
     Real = WORKING

@@ -30,6 +30,7 @@ class Extent(NamedTuple):
 class Use:
     """How a stencil uses one field or temporary."""
 
+    read: bool = False
     written: bool = False
     extent: Extent = field(default_factory=Extent)
     vertical: bool = False
@@ -86,6 +87,8 @@ def footprint(kernel: ir.Kernel) -> Footprint:
             use.vertical |= access.is_vertical
             if access.shift is None:
                 use.spans.add((section.start, section.end, access.dk))
+        for access in ir.reads(section.body):
+            uses[access.name].read = True
         for access in writes:
             uses[access.name].written = True
     fields = {name: uses[name] for name in kernel.fields}

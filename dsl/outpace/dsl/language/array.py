@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from outpace.dsl.compiler.annotations import Kind
 from outpace.dsl.compiler.domain import Domain
+from outpace.dsl.runtime.devices import Gpu
 from outpace.dsl.runtime.storage import HALO, Buffer
 from outpace.util.arrays.quantity import Quantity
-
-if TYPE_CHECKING:
-    from outpace.dsl.language.space import Space
 
 
 class Array(Quantity):
@@ -20,17 +18,18 @@ class Array(Quantity):
 
     The dimensions are (patch, x, y[, z]), or z alone for a profile or a table. Whatever the
     staggering, `data` has nx + 7 by ny + 7 points and nz + 1 levels, with three halo points first.
+    On a GPU, `data` and `view` are a copy on the host that is kept in step while it is referenced,
+    and CuPy, PyTorch and JAX take the array itself where it lies.
     """
 
-    def __init__(self, space: Space, buffer: Buffer, domain: Domain, units: str) -> None:
+    def __init__(self, space: Any, buffer: Buffer, domain: Domain, units: str) -> None:
         self.space = space
         self.buffer = buffer
         self.domain = domain
         self.stagger = domain.stagger
-        self._values: np.ndarray | None = None
         vertical = "z_interface" if domain.on_interfaces else "z"
         if buffer.kind in (Kind.PROFILE, Kind.TABLE):
-            super().__init__(self.data, [vertical], units)
+            super().__init__(np.zeros(buffer.levels, buffer.dtype), [vertical], units)
             return
         rank = 4 if buffer.kind is Kind.VOLUME else 3
         patches, x, y = space.geometry.patches, self.stagger.x, self.stagger.y
@@ -45,11 +44,21 @@ class Array(Quantity):
 
     @property
     def data(self) -> np.ndarray:
-        if self._values is None:
-            buffer = self.buffer
-            memory = self.space.memory_of(buffer)
-            if buffer.kind in (Kind.PROFILE, Kind.TABLE):
-                self._values = memory.view(buffer.dtype)
-            else:
-                self._values = self.space.geometry.view(memory, buffer.kind, buffer.dtype, HALO)
-        return self._values
+        return self._shaped(self.space.device.expose(self.space.memory_of(self.buffer)))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self._data.shape)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        device, memory = self.space.device, self.space.memory_of(self.buffer)
+        if not isinstance(device, Gpu):
+            raise AttributeError(f"an array of the {self.space.backend} backend is not on a GPU")
+        return device.lend(memory, self._shaped(memory)).__cuda_array_interface__
+
+    def _shaped(self, memory: np.ndarray) -> np.ndarray:
+        buffer = self.buffer
+        if buffer.kind in (Kind.PROFILE, Kind.TABLE):
+            return memory.view(buffer.dtype)
+        return self.space.geometry.view(memory, buffer.kind, buffer.dtype, HALO)

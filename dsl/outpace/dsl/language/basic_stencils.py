@@ -12,6 +12,7 @@ from outpace.dsl.compiler.annotations import Kind, ParameterType
 from outpace.dsl.compiler.domain import Domain
 from outpace.dsl.language.array import Array
 from outpace.dsl.language.stencil import Stencil
+from outpace.dsl.runtime.parameter import Parameter
 
 
 def assign(source: Any, target: Any) -> None:
@@ -40,6 +41,6 @@ def copy(source: Array, target: Array, on: Domain) -> None:
     _assignment(_type_of(source), _type_of(target))(source, target, on=on)
 
 
-def fill(target: Array, value: float, on: Domain) -> None:
+def fill(target: Array, value: float | Parameter, on: Domain) -> None:
     scalar = ParameterType(Kind.SCALAR, target.buffer.dtype.name)
     _assignment(scalar, _type_of(target))(value, target, on=on)

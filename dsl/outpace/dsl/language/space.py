@@ -5,47 +5,39 @@ from __future__ import annotations
 import os
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from outpace.dsl.backends import choice
-from outpace.dsl.backends.eager import EagerExecutor
-from outpace.dsl.backends.orchestration.executor import OrchestratedExecutor
-from outpace.dsl.backends.simd.executor import SimdExecutor
-from outpace.dsl.backends.stock.columns import ColumnGeometry
-from outpace.dsl.backends.stock.executor import StockExecutor
 from outpace.dsl.compiler.annotations import DTYPES, Kind
 from outpace.dsl.compiler.domain import CELLS, Axis, Domain, I, Pair
 from outpace.dsl.errors import StencilError
 from outpace.dsl.language import basic_stencils
 from outpace.dsl.language.array import Array
-from outpace.dsl.runtime.devices import Gpu, Host
+from outpace.dsl.runtime import reductions
+from outpace.dsl.runtime.context import Context, RunMode
 from outpace.dsl.runtime.operations import (
     ExchangeCall,
     GatherCall,
     HostCall,
     Leaf,
     Operation,
+    Reduction,
+    ReductionKind,
     Repeat,
     StencilCall,
     Transfer,
 )
-from outpace.dsl.runtime.program import Executor, Program
-from outpace.dsl.runtime.scratch import Pool
-from outpace.dsl.runtime.storage import HALO, NAN_BYTE, Buffer, Geometry
-from outpace.util.arrays.quantity import to_host
+from outpace.dsl.runtime.parameter import Parameter, Trip
+from outpace.dsl.runtime.program import Program
+from outpace.dsl.runtime.storage import HALO, NAN_BYTE, Buffer
 from outpace.util.mesh.decomposition import Decomposition
 from outpace.util.mesh.gather import Gather
 from outpace.util.mesh.halo import edge_synchronization, halo_exchange
 from outpace.util.parallel.job import cores_per_rank
-
-_EXECUTORS: dict[str, Callable[[Space], Executor]] = {
-    "simd:cpu": SimdExecutor,
-    "numpy": EagerExecutor,
-}
 
 Vector: TypeAlias = Pair[Array] | tuple[Array, Array]
 
@@ -79,7 +71,7 @@ class Space:
         poison: bool = False,
         fuse: bool = True,
         orchestrate: bool = False,
-        run_mode: choice.RunMode = "BuildAndRun",
+        run_mode: RunMode = "BuildAndRun",
     ) -> None:
         backend = choice.canonical(backend)
         if orchestrate and not backend.startswith("dace:"):
@@ -102,14 +94,18 @@ class Space:
         self.fuse = fuse
         self.orchestrate = orchestrate
         self.run_mode = run_mode
-        on_gpu = backend.endswith(":gpu") and not (run_mode == "Build" and choice.missing(backend))
-        self.device = Gpu() if on_gpu else Host()
-        layout = ColumnGeometry if backend == "gt:cpu_kfirst" else Geometry
+        self.device = choice.device_for(backend, run_mode)
+        layout = choice.layout_for(backend)
         self.geometry = layout(len(decomposition.patches), self.nx, self.ny, nz, poison)
-        self.pool = Pool(self.device)
-        stock = OrchestratedExecutor if orchestrate else StockExecutor
-        self.executor = _EXECUTORS.get(backend, stock)(self)
-        self._edge_masks: dict[object, Array] = {}
+        self.context = Context(
+            *(decomposition, self.geometry, self.device, backend, self.real),
+            *(self.threads, self.cores, poison, fuse, run_mode),
+        )
+        self.pool = self.context.pool
+        self.executor = choice.executor_for(self.context, orchestrate)
+        # Arrays refer to their Space, so it keeps only buffers: a circle would delay their release.
+        self._edge_masks: dict[object, Buffer] = {}
+        self._timer = ""
         self._loops: list[Repeat] = []  # those being recorded; the first is the whole program
         self._recorded_scratch: weakref.WeakSet[Array] = weakref.WeakSet()
 
@@ -131,7 +127,7 @@ class Space:
         """
         array = self._new(domain, "", dtype)
         if self._loops:
-            array.buffer.born_in = tuple(self._loops)
+            array.buffer.born_in = tuple(map(id, self._loops))
             self._recorded_scratch.add(array)
         return array
 
@@ -154,10 +150,14 @@ class Space:
         """A look-up table, which a stencil reads as `table[0, 0, index - level]`."""
         return self._one_dimensional(Kind.TABLE, np.ravel(values), self.real)
 
-    @cached_property
+    def parameter(self, value: float) -> Parameter:
+        """A scalar that can be set between runs of the programs that read it."""
+        return Parameter(value)
+
+    @property
     def level(self) -> Array:
         """The index of each level, from 0 at the model top."""
-        return self.profile(np.arange(self.nz + 1))
+        return Array(self, self.context.level, CELLS.interfaces, "")
 
     def tile_index(self, axis: Axis) -> np.ndarray:
         """Each point's index in its tile along `axis`, shaped like a 2D array's data."""
@@ -175,15 +175,15 @@ class Space:
         indices = (*low, *(size + offset for offset in high)) if decomposition.has_edges else ()
         key = (axis, frozenset(indices))
         if key not in self._edge_masks:
-            self._edge_masks[key] = self.surface(np.isin(self.tile_index(axis), indices))
-        return self._edge_masks[key]
+            self._edge_masks[key] = self.surface(np.isin(self.tile_index(axis), indices)).buffer
+        return Array(self, self._edge_masks[key], CELLS.surface, "")
 
     def memory_of(self, buffer: Buffer) -> np.ndarray:
         """The buffer's own bytes, which makes scratch last."""
         if buffer.memory is None:
             buffer.memory = self.device.allocate(self.geometry.size(buffer.kind, buffer.dtype))
             if self.poison:
-                buffer.memory[:] = NAN_BYTE
+                self.device.expose(buffer.memory)[:] = NAN_BYTE
         return buffer.memory
 
     def _new(self, domain: Domain, units: str, dtype: DTypeLike | None) -> Array:
@@ -223,7 +223,7 @@ class Space:
     def copy(self, source: Array, target: Array, *, on: Domain) -> None:
         basic_stencils.copy(source, target, on)
 
-    def fill(self, target: Array, value: float, *, on: Domain) -> None:
+    def fill(self, target: Array, value: float | Parameter, *, on: Domain) -> None:
         basic_stencils.fill(target, value, on)
 
     def host(self, callback: Callable[[], object], *arrays: Array) -> None:
@@ -233,19 +233,85 @@ class Space:
         self.submit(HostCall(callback, tuple(array.buffer for array in arrays)))
 
     def level_maxima(self, array: Array) -> np.ndarray:
-        """Each level's largest value in this process, found on the device. For a host call."""
-        return to_host(self.device.wrap(array.view[:]).max(axis=(0, 1, 2)))
+        """Each level's largest value in this process. For a host call; `reduce` needs none."""
+        return np.asarray(array.view[:].max(axis=(0, 1, 2)))
 
-    def repeat(self, count: int | Callable[[], int]) -> Iterator[None]:
+    def reduce(
+        self, kind: ReductionKind, array: Array, *, on: Domain = CELLS, by_level: bool = False
+    ) -> Array:
+        """The "sum", "min" or "max" of a real array over `on`, in all patches of all processes.
+
+        The result is a profile of the array's precision. It holds the one answer on every level,
+        or with `by_level` each level's own, and zero on those outside `on`. A sum is exact until
+        it is rounded, so no result depends on the layout. Any NaN gives NaN.
+        """
+        if kind not in reductions.KINDS:
+            raise ValueError(f"a reduction is one of {', '.join(reductions.KINDS)}, not {kind!r}")
+        (source,) = self._alike([array], "a reduction")
+        box = on.box(self.nx, self.ny, self.nz)
+        if source.kind is Kind.SURFACE:
+            box, by_level = box._replace(k=0, nk=1), False
+        if min(box[3:]) < 1 or max(*on.halo_x, *on.halo_y) > HALO:
+            raise StencilError(f"a reduction's domain must have points, all within {HALO} of halo")
+        result = self._one_dimensional(Kind.PROFILE, np.zeros(self.nz + 1), source.dtype)
+        self.submit(Reduction(kind, source, box, by_level, result.buffer))
+        return result
+
+    # Recording
+
+    def repeat(self, count: int | Parameter | Callable[[], int]) -> Iterator[None]:
         """Loop `count` times over a body that is the same each time, and is recorded only once."""
-        loop = Repeat(count if callable(count) else int(count))
+        return self._loop(
+            Repeat(count if callable(count) or isinstance(count, Parameter) else int(count))
+        )
+
+    def every(self, interval: int, step: Parameter) -> Iterator[None]:
+        """A loop whose body runs once if `step` is a multiple of `interval`, or else not at all."""
+        if interval < 1:
+            raise ValueError(f"an interval is at least one step, not {interval}")
+        return self.repeat(
+            1 if interval == 1 else Parameter.derive(lambda n: n % interval == 0, step)
+        )
+
+    def count_up(self, start: int, stop: int | Parameter | Array) -> Iterator[Parameter]:
+        """Loop as `range(start, stop)` would, giving each pass's number for stencils to read.
+
+        `stop` may be a real profile, such as a reduction gives; its largest value then counts.
+        """
+        if isinstance(stop, Array) and (stop.buffer.kind, stop.buffer.dtype.kind) != (
+            Kind.PROFILE,
+            "f",
+        ):
+            raise StencilError("a loop stops at a number, a parameter or a real profile")
+        trip = Trip(start)
+        for _ in self._loop(
+            Repeat(stop.buffer if isinstance(stop, Array) else stop, [], start, trip)
+        ):
+            yield trip
+
+    def _loop(self, loop: Repeat) -> Iterator[None]:
         if not self._loops:
-            yield from [None] * loop.times()
-        elif callable(loop.count) or loop.count > 0:
+            blocks = [self.memory_of(buffer) for buffer in loop.reads]
+            with self.device.running(blocks, ()):
+                numbers = range(loop.start, loop.start + loop.times(self.device))
+            for number in numbers:
+                if loop.trip is not None:
+                    loop.trip.value = number
+                yield
+        elif not isinstance(loop.count, int) or loop.count > loop.start:
             self._loops[-1].body.append(loop)
             self._loops.append(loop)
             yield
             self._loops.pop()
+
+    @contextmanager
+    def timer(self, name: str) -> Iterator[None]:
+        """Book the operations recorded inside to `name`, in a program's profile."""
+        outer, self._timer = self._timer, name
+        try:
+            yield
+        finally:
+            self._timer = outer
 
     def record(self, function: Callable[[], Any]) -> Program:
         """Call `function`, noting its operations instead of running them."""
@@ -268,6 +334,7 @@ class Space:
         if isinstance(operation, StencilCall) and min(operation.box[3:]) < 1:
             return
         if self._loops:
+            operation.timer = self._timer
             self._loops[-1].body.append(operation)
             return
         for buffer in operation.buffers:
@@ -285,14 +352,14 @@ class Space:
         if transfers:
             self.submit(ExchangeCall(tuple(transfers)))
 
-    def _alike(self, arrays: Iterable[Array]) -> tuple[Buffer, ...]:
+    def _alike(self, arrays: Iterable[Array], user: str = "a gather") -> tuple[Buffer, ...]:
         sorts = {(array.space, array.buffer.kind, array.buffer.dtype) for array in arrays}
         if len(sorts) == 1:
             space, kind, dtype = sorts.pop()
             if space is self and kind in (Kind.VOLUME, Kind.SURFACE) and dtype.kind == "f":
                 return tuple(array.buffer for array in arrays)
         raise StencilError(
-            "a gather takes real arrays of this Space, of one precision, all 2D or all 3D"
+            f"{user} takes real arrays of this Space, of one precision, all 2D or all 3D"
         )
 
 

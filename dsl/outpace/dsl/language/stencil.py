@@ -17,6 +17,7 @@ from outpace.dsl.compiler.domain import AXES, Domain
 from outpace.dsl.errors import StencilError
 from outpace.dsl.language.array import Array
 from outpace.dsl.runtime.operations import StencilCall
+from outpace.dsl.runtime.parameter import Parameter
 
 
 class Stencil:
@@ -48,12 +49,15 @@ class Stencil:
             raise self._error(f"its arrays must come from one Space, not from {len(spaces)}")
         space = spaces.pop()
         variant = self._variant(keywords, space.precision)
-        buffers, scalars = {}, {}
+        buffers = {}
+        scalars: dict[str, np.generic | Parameter] = {}
         for name, value in bound.arguments.items():
             if value is not None:
                 wanted = variant.parameters[name]
                 self._check_argument(name, value, wanted)
-                if wanted.kind is Kind.SCALAR:
+                if isinstance(value, Parameter):
+                    scalars[name] = value
+                elif wanted.kind is Kind.SCALAR:
                     scalars[name] = np.dtype(wanted.dtype).type(value)
                 else:
                     buffers[name] = value.buffer
@@ -89,7 +93,7 @@ class Stencil:
     def _check_argument(self, name: str, value: Any, wanted: ParameterType) -> None:
         if wanted.kind is Kind.SCALAR:
             number = numbers.Real if wanted.dtype.startswith("float") else numbers.Integral
-            if isinstance(value, number | np.bool_):
+            if isinstance(value, number | np.bool_ | Parameter):
                 return
         if isinstance(value, Array):
             kind, dtype = value.buffer.kind, value.buffer.dtype.name

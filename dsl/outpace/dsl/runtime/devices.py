@@ -1,40 +1,66 @@
-"""Where arrays live and kernels run: this CPU, or a GPU."""
+"""Where arrays live and kernels run: this CPU, or a GPU with a copy of each array on the host."""
 
 from __future__ import annotations
 
-import ctypes
 import os
-import sys
-from typing import Any
+import weakref
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from outpace.dsl.runtime import storage
 
-_LOCAL_RANKS = (
-    "OMPI_COMM_WORLD_LOCAL_RANK",
-    "MPI_LOCALRANKID",
-    "MV2_COMM_WORLD_LOCAL_RANK",
-    "PALS_LOCAL_RANKID",
-    "SLURM_LOCALID",
-)
-
 
 class Host:
-    """The CPU. It also stands in for a GPU while kernels are built on a machine that has none."""
+    """The CPU. It also stands in for a GPU while kernels are built on a machine that has none.
 
-    def allocate(self, size: int) -> np.ndarray:
-        """Zeroed bytes for an array."""
+    A block of memory is known by the NumPy array of bytes that `allocate` gave, on every device.
+    """
+
+    def allocate(self, size: int, *, zeroed: bool = True) -> np.ndarray:
+        """A block of bytes. Python reads and writes it through `expose`."""
         return storage.allocate(size)
 
     def allocate_message(self, count: int, dtype: DTypeLike) -> np.ndarray:
-        """A buffer that both kernels and MPI can use."""
+        """A buffer that kernels can use, and MPI through `for_mpi`."""
         return np.zeros(count, dtype)
 
+    def for_mpi(self, message: np.ndarray) -> Any:
+        return message
+
+    def address(self, values: np.ndarray) -> int:
+        """Where kernels find the first element of a block, or of a view of one."""
+        return int(values.ctypes.data)
+
+    def expose(self, block: np.ndarray) -> np.ndarray:
+        """The block's bytes for Python, valid for as long as they are referenced."""
+        return block
+
+    def fetch(self, block: np.ndarray) -> np.ndarray:
+        """The block's bytes to read, in the middle of a program."""
+        return block
+
+    def send(self, block: np.ndarray) -> None:
+        """Have the kernels that start from now on see what was written to the block itself."""
+
     def wrap(self, values: np.ndarray) -> Any:
-        """A view of allocated memory, as an array whose methods run on this device."""
+        """A view of an array's data, as an array whose methods run on this device."""
         return values
+
+    @contextmanager
+    def running(
+        self, used: Collection[np.ndarray], written: Collection[np.ndarray]
+    ) -> Iterator[None]:
+        """Hand these blocks to the kernels."""
+        yield
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Within `running`, hand them back to Python for a while."""
+        yield
 
     def synchronize(self) -> None:
         """Wait for the kernels that have been started."""
@@ -44,82 +70,197 @@ class Host:
         return os.environ.get("CUDA_ARCH", "90").strip().removeprefix("sm_")
 
 
-class Gpu(Host):
-    """One of the node's GPUs, chosen by the local rank.
+class Driver(Protocol):
+    """A GPU's memory and its one queue. Copies and fills take their turn in the queue."""
 
-    Arrays are in managed memory, which moves to whichever side uses it. So they stay on the GPU
-    through the time steps, and yet set-up, output and restarts see NumPy arrays. Messages are in
-    pinned host memory, which kernels read and write directly, so any MPI library will do. One that
-    is CUDA-aware gets managed memory instead.
-    """
+    architecture: str
 
-    def __init__(self) -> None:
-        import cupy
-
-        self._cupy = cupy
-        self._device = cupy.cuda.Device(local_rank() % cupy.cuda.runtime.getDeviceCount())
-        self._device.use()
-        self._stages_messages = not mpi_is_cuda_aware()
-
-    def allocate(self, size: int) -> np.ndarray:
-        block = np.asarray(_Managed(self._cupy.cuda.malloc_managed(max(size, 1)), size))
-        block[:] = 0
-        return block
-
-    def allocate_message(self, count: int, dtype: DTypeLike) -> np.ndarray:
-        size = max(count, 1) * np.dtype(dtype).itemsize
-        allocate = self._cupy.cuda.alloc_pinned_memory if self._stages_messages else self.allocate
-        return np.frombuffer(allocate(size), dtype, count)
-
-    def wrap(self, values: np.ndarray) -> Any:
-        cuda = self._cupy.cuda
-        steps = zip(values.shape, values.strides, strict=True)
-        span = values.itemsize + sum((count - 1) * stride for count, stride in steps)
-        memory = cuda.UnownedMemory(values.ctypes.data, span, values, self._device.id)
-        pointer = cuda.MemoryPointer(memory, 0)
-        return self._cupy.ndarray(values.shape, values.dtype, pointer, values.strides)
-
-    def synchronize(self) -> None:
-        self._device.synchronize()
-
-    def architecture(self) -> str:
-        return str(self._device.compute_capability)
+    def allocate(self, size: int) -> int: ...
+    def free(self, address: int) -> None: ...
+    def free_bytes(self) -> int: ...
+    def allocate_pinned(self, size: int) -> np.ndarray: ...
+    def fill(self, address: int, byte: int, size: int) -> None: ...
+    def upload(self, address: int, values: np.ndarray) -> None: ...
+    def download(self, values: np.ndarray, address: int) -> None: ...
+    def synchronize(self) -> None: ...
 
 
-class _Managed:
-    """Shows NumPy the bytes behind a CuPy pointer, and keeps them allocated."""
+class Window:
+    """Shows NumPy some bytes and keeps their owner alive. Every view of them refers to it."""
 
-    def __init__(self, pointer: Any, size: int) -> None:
-        self._pointer = pointer
+    def __init__(self, address: int, size: int, owner: object = None) -> None:
+        self.owner = owner
         self.__array_interface__ = {
             "version": 3,
             "shape": (size,),
             "typestr": "|u1",
-            "data": (pointer.ptr, False),
+            "data": (address, False),
         }
 
 
-def local_rank() -> int:
-    """This process's number among those on its node, as the launcher gives it."""
-    return next((int(os.environ[name]) for name in _LOCAL_RANKS if name in os.environ), 0)
+class _Mirror:
+    """Which side has a block's latest values. The device's memory is taken at its first use."""
+
+    def __init__(self, size: int, zeroed: bool) -> None:
+        self.size, self.zeroed = size, zeroed
+        self.address = 0
+        self.host_is_newer = self.device_is_newer = False
+        self.windows: weakref.WeakSet[Window] = weakref.WeakSet()
 
 
-def mpi_is_cuda_aware() -> bool:
-    """Whether the loaded MPI library says so, as Open MPI and MPICH can."""
-    module = sys.modules.get("mpi4py.MPI")
-    if module is None or not module.Is_initialized() or module.Is_finalized():
-        return False  # MPICH would end the process if it were asked now
-    query = getattr(ctypes.CDLL(module.__file__), "MPIX_Query_cuda_support", None)
-    return bool(query and query())
+class DeviceView:
+    """Device memory as CuPy, PyTorch, JAX and mpi4py take it."""
+
+    def __init__(self, values: np.ndarray, address: int) -> None:
+        self._values = values
+        self.__cuda_array_interface__ = {
+            "version": 3,
+            "shape": values.shape,
+            "strides": values.strides,
+            "typestr": values.dtype.str,
+            "data": (address, False),
+            "stream": None,
+        }
 
 
-def gpu_problem() -> str | None:
-    """Why no GPU can be used, or None if one can."""
-    try:
+class Gpu(Host):
+    """Plain device memory, which is copied only when the other side asks for it.
+
+    A block that Python has seen goes to the device before the next program that uses it. One that
+    a program has written comes back when Python next asks, or at once if Python still has a view.
+
+    Args:
+        direct_messages: give MPI device memory. Otherwise kernels pack messages straight into
+            pinned host memory, so any MPI library will do.
+
+    Attributes:
+        uploaded, downloaded: the bytes copied so far.
+    """
+
+    def __init__(self, driver: Driver, *, direct_messages: bool = False) -> None:
+        self.driver = driver
+        self.uploaded = self.downloaded = 0
+        self._direct_messages = direct_messages
+        self._mirrors: dict[int, _Mirror] = {}
+        self._handed: list[tuple[Collection[np.ndarray], Collection[np.ndarray]]] = []
+
+    def allocate(self, size: int, *, zeroed: bool = True) -> np.ndarray:
+        # The host's pages cost nothing until they are touched, which those of scratch never are.
+        block = storage.allocate(size)
+        self._mirrors[block.ctypes.data] = _Mirror(max(size, 1), zeroed)
+        release = weakref.finalize(
+            block.base, _release, self.driver, self._mirrors, block.ctypes.data
+        )
+        release.atexit = False
+        return block
+
+    def allocate_message(self, count: int, dtype: DTypeLike) -> np.ndarray:
+        size = count * np.dtype(dtype).itemsize
+        if self._direct_messages:  # a queued fill could overtake MPI, so there is none
+            return self.allocate(size, zeroed=False).view(dtype)
+        return self.driver.allocate_pinned(max(size, 8))[:size].view(dtype)
+
+    def for_mpi(self, message: np.ndarray) -> Any:
+        return DeviceView(message, self.address(message)) if self._direct_messages else message
+
+    def address(self, values: np.ndarray) -> int:
+        start, mirror = self._holder(values)
+        if mirror is None:  # pinned memory has one address on both sides
+            return start
+        if not mirror.address:
+            mirror.address = self.driver.allocate(mirror.size)
+            if mirror.zeroed:
+                self.driver.fill(mirror.address, 0, mirror.size)
+        return mirror.address + int(values.ctypes.data) - start
+
+    def awaited_bytes(self) -> int:
+        """The size of the blocks that have not yet taken their device memory."""
+        return sum(m.size for m in list(self._mirrors.values()) if not m.address)
+
+    def expose(self, block: np.ndarray) -> np.ndarray:
+        mirror = self._mirrors[block.ctypes.data]
+        if mirror.device_is_newer and not mirror.windows:
+            self.fetch(block)
+        mirror.host_is_newer, mirror.device_is_newer = True, False
+        window = Window(block.ctypes.data, block.nbytes, block)
+        mirror.windows.add(window)
+        return np.asarray(window)
+
+    def fetch(self, block: np.ndarray) -> np.ndarray:
+        self.driver.download(block, self.address(block))
+        self.downloaded += block.nbytes
+        return block
+
+    def send(self, block: np.ndarray) -> None:
+        self.driver.upload(self.address(block), block)
+        self.uploaded += block.nbytes
+
+    def lend(self, block: np.ndarray, values: np.ndarray) -> DeviceView:
+        """A view of the block for another library, which may read and write it on the device."""
+        self._hand_over([block])
+        self._mirrors[block.ctypes.data].device_is_newer = True
+        address = self.address(values)
+        self.synchronize()
+        return DeviceView(values, address)
+
+    def wrap(self, values: np.ndarray) -> Any:
         import cupy
-    except ImportError:
-        return "CuPy is not installed (pip install cupy-cuda12x or cupy-cuda13x)"
-    try:
-        return None if cupy.cuda.runtime.getDeviceCount() else "CUDA finds no GPU"
-    except RuntimeError as error:
-        return f"CUDA finds no GPU ({error})"
+
+        start, mirror = self._holder(values)
+        assert mirror is not None
+        block = np.asarray(Window(start, mirror.size))
+        return cupy.asarray(self.lend(block, values))
+
+    @contextmanager
+    def running(
+        self, used: Collection[np.ndarray], written: Collection[np.ndarray]
+    ) -> Iterator[None]:
+        self._hand_over(used)
+        self._handed.append((used, written))
+        try:
+            yield
+        finally:
+            self._hand_back(self._handed.pop()[1])
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        used, written = self._handed[-1]
+        self._hand_back(written)
+        yield
+        self._hand_over(used)
+
+    def synchronize(self) -> None:
+        self.driver.synchronize()
+
+    def architecture(self) -> str:
+        return self.driver.architecture
+
+    def _hand_over(self, blocks: Collection[np.ndarray]) -> None:
+        for block in blocks:
+            mirror = self._mirrors[block.ctypes.data]
+            if mirror.host_is_newer:
+                self.send(block)
+                mirror.host_is_newer = bool(mirror.windows)
+
+    def _hand_back(self, blocks: Collection[np.ndarray]) -> None:
+        self.synchronize()
+        for block in blocks:
+            mirror = self._mirrors[block.ctypes.data]
+            mirror.host_is_newer = bool(mirror.windows)
+            mirror.device_is_newer = not mirror.windows
+            if mirror.windows:
+                self.fetch(block)
+
+    def _holder(self, values: np.ndarray) -> tuple[int, _Mirror | None]:
+        address = int(values.ctypes.data)
+        if address in self._mirrors:
+            return address, self._mirrors[address]
+        for start, mirror in list(self._mirrors.items()):
+            if start <= address < start + mirror.size:
+                return start, mirror
+        return address, None
+
+
+def _release(driver: Driver, mirrors: dict[int, _Mirror], start: int) -> None:
+    if address := mirrors.pop(start).address:
+        driver.free(address)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from outpace.dsl.runtime.devices import Host
 from outpace.dsl.runtime.operations import ExchangeCall, Transfer
 from outpace.dsl.runtime.scratch import Pool
 from outpace.util.mesh.halo import Exchange, Message
@@ -22,6 +23,19 @@ class Parcel(NamedTuple):
     values: np.ndarray
 
 
+class _Post:
+    """A communicator that gives MPI each buffer as the device wants it given."""
+
+    def __init__(self, comm: Any, device: Host) -> None:
+        self._comm, self._device = comm, device
+
+    def Isend(self, buffer: np.ndarray, rank: int, tag: int) -> Any:
+        return self._comm.Isend(self._device.for_mpi(buffer), rank, tag)
+
+    def Irecv(self, buffer: np.ndarray, rank: int, tag: int) -> Any:
+        return self._comm.Irecv(self._device.for_mpi(buffer), rank, tag)
+
+
 class Mail:
     """The messages of one exchange: one to and from each neighbouring process."""
 
@@ -32,7 +46,12 @@ class Mail:
         box = pool.shared(
             ("mail", unit, *send_sizes.items(), None, *receive_sizes.items()),
             lambda: Mailbox(
-                comm, send_sizes, receive_sizes, unit, None, pool.device.allocate_message
+                _Post(comm, pool.device),
+                send_sizes,
+                receive_sizes,
+                unit,
+                None,
+                pool.device.allocate_message,
             ),
         )
         self.start, self.wait = box.start, box.wait

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from functools import cached_property
+from typing import ClassVar, Literal, TypeAlias
 
 import numpy as np
 
@@ -13,17 +15,63 @@ from outpace.dsl.build.variant import Variant
 from outpace.dsl.compiler.annotations import Kind
 from outpace.dsl.compiler.domain import Box
 from outpace.dsl.errors import StencilError
+from outpace.dsl.runtime.devices import Host
+from outpace.dsl.runtime.parameter import Parameter, Trip
 from outpace.dsl.runtime.storage import HALO, MARGIN, Buffer, Geometry
 from outpace.util.mesh.gather import Gather
 from outpace.util.mesh.halo import Exchange
 
+ReductionKind: TypeAlias = Literal["sum", "min", "max"]
+
+
+class _Leaf:
+    """Unless it says otherwise, an operation both reads and writes each of its `buffers`."""
+
+    timer = ""
+
+    @property
+    def reads(self) -> tuple[Buffer, ...]:
+        return tuple(getattr(self, "buffers"))  # noqa: B009
+
+    @property
+    def writes(self) -> tuple[Buffer, ...]:
+        return self.reads
+
 
 @dataclass(eq=False)
-class StencilCall:
+class StencilCall(_Leaf):
     variant: Variant
     arguments: dict[str, Buffer]
-    scalars: dict[str, np.generic]
+    scalars: dict[str, np.generic | Parameter]
     box: Box
+
+    @property
+    def name(self) -> str:
+        return self.variant.name
+
+    @property
+    def reads(self) -> tuple[Buffer, ...]:
+        return tuple(
+            self.arguments[n] for n, use in self.variant.footprint.fields.items() if use.read
+        )
+
+    @property
+    def writes(self) -> tuple[Buffer, ...]:
+        uses = self.variant.footprint.fields
+        return tuple(self.arguments[name] for name, use in uses.items() if use.written)
+
+    @property
+    def used_scalars(self) -> list[np.generic | Parameter]:
+        """Those that the stencil uses, in the order of its parameters."""
+        return [self.scalars[name] for name in self.variant.footprint.scalars]
+
+    @cached_property
+    def cells(self) -> list[np.ndarray]:
+        """Where each of those lies, as one float64."""
+        return [
+            scalar.cell if isinstance(scalar, Parameter) else np.array([scalar], np.float64)
+            for scalar in self.used_scalars
+        ]
 
     @property
     def buffers(self) -> tuple[Buffer, ...]:
@@ -72,9 +120,10 @@ class StencilCall:
 
 
 @dataclass(eq=False)
-class GatherCall:
+class GatherCall(_Leaf):
     """A gather within each patch, on each of `levels`."""
 
+    name: ClassVar = "gather"
     table: Gather
     buffers: tuple[Buffer, ...]
     levels: range
@@ -106,9 +155,10 @@ class Transfer:
 
 
 @dataclass(eq=False)
-class ExchangeCall:
+class ExchangeCall(_Leaf):
     """Gathers between patches, which share one message for each neighbouring process."""
 
+    name: ClassVar = "exchange"
     transfers: tuple[Transfer, ...]
 
     @property
@@ -117,21 +167,83 @@ class ExchangeCall:
 
 
 @dataclass(eq=False)
-class HostCall:
+class Reduction(_Leaf):
+    """The sum or an extreme of `source` over `box` in every patch of every process."""
+
+    name: ClassVar = "reduction"
+    kind: ReductionKind
+    source: Buffer
+    box: Box
+    by_level: bool
+    result: Buffer
+
+    @property
+    def buffers(self) -> tuple[Buffer, ...]:
+        return self.source, self.result
+
+    @property
+    def reads(self) -> tuple[Buffer, ...]:
+        return (self.source,)
+
+    @property
+    def writes(self) -> tuple[Buffer, ...]:
+        return (self.result,)
+
+    @property
+    def tallies(self) -> int:
+        return self.box.nk if self.by_level else 1
+
+    @property
+    def result_levels(self) -> slice:
+        """Where the results go. A single one goes on every level."""
+        first, count = (self.box.k, self.box.nk) if self.by_level else (0, self.result.levels)
+        return slice(first, first + count)
+
+
+@dataclass(eq=False)
+class HostCall(_Leaf):
     callback: Callable[[], object]
     buffers: tuple[Buffer, ...]
 
 
 @dataclass(eq=False)
 class Repeat:
-    count: int | Callable[[], int]
+    """Passes numbered from `start` to below `count`. A profile's count is its largest value."""
+
+    count: int | Callable[[], int] | Parameter | Buffer
     body: list[Operation] = field(default_factory=list)
+    start: int = 0
+    trip: Trip | None = None
 
-    def times(self) -> int:
-        return self.count() if callable(self.count) else self.count
+    @property
+    def is_fixed(self) -> bool:
+        """Whether every run makes the same passes, and they are all alike."""
+        return isinstance(self.count, int) and self.trip is None
+
+    @property
+    def reads(self) -> tuple[Buffer, ...]:
+        return (self.count,) if isinstance(self.count, Buffer) else ()
+
+    def times(self, device: Host) -> int:
+        count = self.count
+        if isinstance(count, Buffer):
+            assert count.memory is not None
+            stop = float(np.fmax.reduce(device.fetch(count.memory).view(count.dtype)))
+        elif callable(count):
+            with device.paused():
+                stop = count()
+        else:
+            stop = count.value if isinstance(count, Parameter) else count
+        return max(math.ceil(stop) - self.start, 0) if math.isfinite(stop) else 0
+
+    def passes(self, device: Host) -> Iterator[None]:
+        for number in range(self.start, self.start + self.times(device)):
+            if self.trip is not None:
+                self.trip.value = number
+            yield
 
 
-Leaf: TypeAlias = StencilCall | GatherCall | ExchangeCall | HostCall
+Leaf: TypeAlias = StencilCall | GatherCall | ExchangeCall | Reduction | HostCall
 Operation: TypeAlias = Leaf | Repeat
 
 

@@ -4,32 +4,29 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from outpace.dsl.compiler.annotations import Kind
+from outpace.dsl.runtime.context import Context
 from outpace.dsl.runtime.operations import Operation, Repeat
 from outpace.dsl.runtime.scratch import Timeline, share
 from outpace.dsl.runtime.storage import HALO, MARGIN, Buffer
-
-if TYPE_CHECKING:
-    from outpace.dsl.language.space import Space
 
 REACH = HALO + MARGIN
 """The index of a patch's first cell in a `Placement.view`."""
 
 
 class Placement:
-    def __init__(self, space: Space, operations: Sequence[Operation]) -> None:
-        self._geometry = geometry = space.geometry
+    def __init__(self, context: Context, operations: Sequence[Operation]) -> None:
+        self._geometry = geometry = context.geometry
         timeline = Timeline()
         self._moments: dict[Operation, int] = {}
         self._walk(operations, timeline)
         blocks = share(timeline.lifetimes, lambda buffer: geometry.size(buffer.kind, buffer.dtype))
-        self._memory = {buffer: space.pool.block(*block) for buffer, block in blocks.items()}
+        self._memory = {buffer: context.pool.block(*block) for buffer, block in blocks.items()}
         self._births: dict[int, list[np.ndarray]] = defaultdict(list)
-        if space.poison:
+        if context.poison:
             for buffer, lifetime in timeline.lifetimes.items():
                 self._births[lifetime.first].append(self._memory[buffer])
 

@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
 
 from outpace.dsl.build import cache
-from outpace.dsl.build.variant import Variant
-from outpace.dsl.build.workers import Builder, Progress, build
+from outpace.dsl.build.workers import Progress, build
+from outpace.dsl.runtime.context import Context, Executor, Runnable
+from outpace.dsl.runtime.dataflow import Dataflow, dataflow
 from outpace.dsl.runtime.operations import (
     ExchangeCall,
     GatherCall,
     HostCall,
-    Leaf,
     Operation,
     StencilCall,
     leaves,
 )
+from outpace.dsl.runtime.parameter import Parameter
+from outpace.dsl.runtime.storage import Buffer
 
-if TYPE_CHECKING:
-    from outpace.dsl.language.space import Space
 
-
-class Cost(NamedTuple):
-    """What one operation of a program took, summed over its repeats."""
-
+class _Cost(NamedTuple):
     module: str
     """That of its stencil. A gather has the one before it; an exchange has "exchange"."""
     name: str
@@ -33,16 +34,16 @@ class Cost(NamedTuple):
     """The least number of bytes that it must move to and from main memory."""
 
 
-class Runnable(Protocol):
-    def __call__(self) -> None: ...
+class Cost(_Cost):
+    """What one operation of a program took, summed over its repeats."""
 
-    def profile(self) -> Mapping[Leaf, tuple[float, int]]:
-        """Run once, and give each operation's seconds and memory traffic."""
+    timer: str = ""
+    """The innermost `Space.timer` around it."""
 
 
-class Executor(Builder[Variant], Protocol):
-    def prepare(self, operations: Sequence[Operation]) -> Runnable:
-        """Give scratch its memory, and lay the operations out for running."""
+class _Owner(Protocol):
+    context: Context
+    executor: Executor
 
 
 class Program:
@@ -51,43 +52,74 @@ class Program:
     `result` is what the recorded function returned.
     """
 
-    def __init__(self, space: Space, operations: Sequence[Operation], result: Any = None) -> None:
+    def __init__(self, space: _Owner, operations: Sequence[Operation], result: Any = None) -> None:
         self.result = result
-        self._space = space
+        self._context, self._executor = space.context, space.executor
         self._operations = operations
         self._run: Runnable | None = None
+
+    @property
+    def inputs(self) -> tuple[Buffer, ...]:
+        """The `buffer` of each lasting array whose values from before a run it may read."""
+        return self._dataflow.inputs
+
+    @property
+    def outputs(self) -> tuple[Buffer, ...]:
+        """The `buffer` of each lasting array that it may write."""
+        return self._dataflow.outputs
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        """The parameters that it reads."""
+        return self._dataflow.parameters
 
     def compile(self, progress: Progress | None = None) -> None:
         """Build every stencil that is not in the cache, and check every call."""
         if self._run is None:
-            space = self._space
+            context = self._context
             calls = [call for call in leaves(self._operations) if isinstance(call, StencilCall)]
-            with cache.building(space.run_mode != "Run"):
-                build(space.executor, (call.variant for call in calls), space.cores, progress)
+            with cache.building(context.run_mode != "Run"):
+                build(self._executor, (call.variant for call in calls), context.cores, progress)
                 for leaf in leaves(self._operations):
                     if isinstance(leaf, StencilCall | GatherCall):
-                        leaf.check(space.geometry)
-                self._run = space.executor.prepare(self._operations)
+                        leaf.check(context.geometry)
+                self._run = self._executor.prepare(self._operations)
 
     def __call__(self) -> None:
-        self._compiled()()
+        run = self._compiled()
+        with self._running():
+            run()
 
     def profile(self) -> list[Cost]:
         """Run once, and say where the time went. Waiting and Python are not counted."""
-        measured = self._compiled().profile()
+        run = self._compiled()
+        with self._running():
+            measured = run.profile()
         costs, module = [], ""
         for leaf in leaves(self._operations):
             if isinstance(leaf, StencilCall):
-                module, name = leaf.variant.definition.__module__, leaf.variant.name
-            else:
-                name = "gather" if isinstance(leaf, GatherCall) else "exchange"
+                module = leaf.variant.definition.__module__
             if leaf in measured and not isinstance(leaf, HostCall):
-                is_exchange = isinstance(leaf, ExchangeCall)
-                costs.append(Cost(name if is_exchange else module, name, *measured[leaf]))
+                home = leaf.name if isinstance(leaf, ExchangeCall) else module
+                costs.append(Cost(home, leaf.name, *measured[leaf]))
+                costs[-1].timer = leaf.timer
         return costs
 
+    @cached_property
+    def _dataflow(self) -> Dataflow:
+        self.compile()
+        return dataflow(self._operations)
+
+    @cached_property
+    def _blocks(self) -> tuple[list[np.ndarray], ...]:
+        groups = dict.fromkeys((*self.inputs, *self.outputs)), self.outputs
+        return tuple([b.memory for b in group if b.memory is not None] for group in groups)
+
+    def _running(self) -> AbstractContextManager[None]:
+        return self._context.device.running(*self._blocks)
+
     def _compiled(self) -> Runnable:
-        if self._space.run_mode == "Build":
+        if self._context.run_mode == "Build":
             raise RuntimeError("a Space with run_mode Build compiles programs, but runs none")
         self.compile()
         assert self._run is not None

@@ -35,7 +35,7 @@ class Timeline:
             if buffer.memory is None:
                 self._extend(buffer, self.now, self.now)
                 for loop, _, carried in self._loops:
-                    if loop not in buffer.born_in:
+                    if id(loop) not in buffer.born_in:
                         carried.add(buffer)
         self.now += 1
 
@@ -87,10 +87,11 @@ class Pool:
         return found
 
     def block(self, size: int, name: Hashable) -> np.ndarray:
-        return self.shared((size, name), lambda: self.device.allocate(size))
+        return self.shared((size, name), lambda: self.device.allocate(size, zeroed=False))
 
     def copy_of(self, values: np.ndarray) -> np.ndarray:
         """The bytes of a 1D array, where kernels can read them."""
         memory = self.device.allocate(values.nbytes)
         memory.view(values.dtype)[:] = values
+        self.device.send(memory)
         return memory

@@ -98,5 +98,5 @@ class Buffer:
     dtype: np.dtype
     levels: int
     memory: np.ndarray | None = None
-    born_in: tuple[object, ...] = ()
-    """The recorded loops that were open when this scratch was made."""
+    born_in: tuple[int, ...] = ()
+    """The `id` of each recorded loop that was open when this scratch was made."""

@@ -1,7 +1,7 @@
 """How many bytes an operation moves, for setting its time against the machine's bandwidth."""
 
 from outpace.dsl.compiler.annotations import Kind
-from outpace.dsl.runtime.operations import ExchangeCall, Leaf, StencilCall
+from outpace.dsl.runtime.operations import ExchangeCall, Leaf, Reduction, StencilCall
 from outpace.dsl.runtime.storage import Buffer, Geometry
 
 
@@ -18,6 +18,9 @@ def transfers(operation: Leaf, geometry: Geometry) -> dict[tuple[Buffer, str], i
             if buffer.kind is Kind.VOLUME:
                 for way in ("in", "out") if use.written else ("in",):
                     moved[buffer, way] = points * buffer.dtype.itemsize
+    elif isinstance(operation, Reduction) and operation.source.kind is Kind.VOLUME:
+        points = geometry.patches * operation.box.ni * operation.box.nj * operation.box.nk
+        moved[operation.source, "in"] = points * operation.source.dtype.itemsize
     elif isinstance(operation, ExchangeCall):
         for transfer in operation.transfers:
             table, buffer = transfer.table, transfer.buffers[0]

@@ -1,9 +1,10 @@
 """Horizontal transport of tracers by the mass fluxes that the acoustic steps added up."""
 
+import math
 from collections.abc import Sequence
+from typing import Any
 
-import numpy as np
-from gt4py.cartesian.gtscript import PARALLEL, computation, interval
+from gt4py.cartesian.gtscript import PARALLEL, computation, float64, floor, function, interval
 
 from outpace.dsl import (
     AXES,
@@ -13,7 +14,9 @@ from outpace.dsl import (
     Int,
     IntProfile,
     Pair,
+    Parameter,
     Profile,
+    Real,
     Surface,
     across,
     faces,
@@ -31,18 +34,26 @@ _BLOWN_UP_COURANT = 1000.0
 
 
 @stencil
-def limiting_courant_number(
+def count_substeps(
     x_courant: Field,
     y_courant: Field,
-    limit: Field,
+    substeps: Field,
     cell_sin: Surface,
     level: IntProfile,
     first_cautious_level: Int,
+    blown_up: Real,
 ) -> None:
-    """The larger Courant number, with a margin for skewed cells on all but the highest levels."""
+    """Enough for the larger Courant number, with a margin for skewed cells below the top."""
     with computation(PARALLEL), interval(...):
         larger = max(abs(x_courant), abs(y_courant))
         limit = larger + 1.0 - cell_sin if level >= first_cautious_level else larger
+        substeps = float(floor(1.0 + float64(limit))) if limit < _BLOWN_UP_COURANT else blown_up
+
+
+@function
+def share_of_step(substeps: Profile, substep: Real) -> Any:
+    """A level that has finished gets none. One that has blown up gets NaN."""
+    return 0.0 if substep >= substeps else 1.0 / substeps
 
 
 @stencil
@@ -50,7 +61,8 @@ def share_of_motion(
     total_courant: Field,
     courant: Field,
     swept_area: Field,
-    share: Profile,
+    substeps: Profile,
+    substep: Real,
     cell_width: Surface,
     face_length: Surface,
     low_side_sin: Surface,
@@ -66,14 +78,15 @@ def share_of_motion(
             )
         else:
             total_area = total_courant * cell_width * face_length * low_side_sin
+        share = share_of_step(substeps, substep)
         courant = total_courant * share
         swept_area = total_area * share
 
 
 @stencil
-def share_of_flux(total: Field, flux: Field, share: Profile) -> None:
+def share_of_flux(total: Field, flux: Field, substeps: Profile, substep: Real) -> None:
     with computation(PARALLEL), interval(...):
-        flux = total * share
+        flux = total * share_of_step(substeps, substep)
 
 
 @stencil
@@ -84,12 +97,13 @@ def move_tracer(
     x_flux: Field,
     y_flux: Field,
     inverse_area: Surface,
-    share: Profile,
+    substeps: Profile,
+    substep: Real,
 ) -> None:
     """Levels that have finished their substeps keep their values."""
     with computation(PARALLEL), interval(...):
         mass = tracer * thickness + convergence(x_flux, y_flux, inverse_area)
-        if share != 0.0:
+        if not substep >= substeps:
             tracer = mass / new_thickness
 
 
@@ -112,8 +126,6 @@ class TracerTransport:
         ):
             diffusivity = options.trdm2 * grid.min_area
             self._damping = Diffusion(grid, [options.nord_tr] * space.nz, [diffusivity] * space.nz)
-        self._share = space.profile(np.ones(space.nz))
-        self._remaining = np.ones(space.nz, dtype=int)
 
     def __call__(
         self,
@@ -133,30 +145,16 @@ class TracerTransport:
         if not tracers:
             return
         space, grid = self._space, self._grid
-        limit = space.scratch(CELLS)
-        limiting_courant_number(
-            *courant, limit, grid.cell_sin, space.level, space.nz // 6 - 1, on=CELLS
-        )
-        space.host(lambda: self._plan_substeps(space.level_maxima(limit)), limit, self._share)
+        needed = space.scratch(CELLS)
+        cautious = space.nz // 6 - 1
+        count_substeps(*courant, needed, grid.cell_sin, space.level, cautious, math.nan, on=CELLS)
+        substeps = space.reduce("max", needed, by_level=True)
 
         space.exchange(*tracers, *([thickness] if self._damping else []))
-        self._substep(tracers, thickness, mass_flux, courant, first=True)
-        for _ in space.repeat(lambda: int(self._remaining.max()) - 1):
-            space.host(self._retire_finished_levels, self._share)
+        self._substep(tracers, thickness, mass_flux, courant, substeps, 0.0)
+        for substep in space.count_up(1, substeps):
             space.exchange(*tracers)
-            self._substep(tracers, thickness, mass_flux, courant, first=False)
-
-    def _plan_substeps(self, limit: np.ndarray) -> None:
-        """A level that has blown up gets NaN tracers, in place of an endless loop."""
-        peak = np.nan_to_num(limit.astype(np.float64), nan=np.inf)
-        peak = self._space.decomposition.maximum(peak)
-        sane = peak < _BLOWN_UP_COURANT
-        self._remaining = (1.0 + np.where(sane, peak, 0.0)).astype(int)
-        self._share.data[: len(peak)] = np.where(sane, 1.0 / self._remaining, np.nan)
-
-    def _retire_finished_levels(self) -> None:
-        self._remaining -= 1
-        self._share.data[np.flatnonzero(self._remaining == 0)] = 0.0
+            self._substep(tracers, thickness, mass_flux, courant, substeps, substep)
 
     def _substep(
         self,
@@ -164,9 +162,11 @@ class TracerTransport:
         thickness: Array,
         total_mass_flux: Pair[Array],
         total_courant: Pair[Array],
-        first: bool,
+        substeps: Array,
+        substep: float | Parameter,
     ) -> None:
-        space, grid, share = self._space, self._grid, self._share
+        space, grid, share = self._space, self._grid, (substeps, substep)
+        first = not isinstance(substep, Parameter)
         courant, swept_area, mass_flux = (
             Pair(*(space.scratch(faces(axis)) for axis in AXES)) for _ in range(3)
         )
@@ -175,7 +175,7 @@ class TracerTransport:
                 total_courant[axis],
                 courant[axis],
                 swept_area[axis],
-                share,
+                *share,
                 grid.cell_width[axis],
                 grid.face_length[axis],
                 grid.low_side_sin[axis],
@@ -183,7 +183,7 @@ class TracerTransport:
                 on=faces(axis).grow_along(across(axis), 3),
                 axis=axis,
             )
-            share_of_flux(total_mass_flux[axis], mass_flux[axis], share, on=faces(axis))
+            share_of_flux(total_mass_flux[axis], mass_flux[axis], *share, on=faces(axis))
 
         # The previous substep is added only now, so that a single one writes no thickness.
         if not first:
@@ -194,4 +194,6 @@ class TracerTransport:
             flux = self._transport(tracer, courant, swept_area, mass_flux)
             if first and self._damping:
                 self._damping.add_fluxes(tracer, flux, mass=thickness)
-            move_tracer(tracer, thickness, new_thickness, *flux, grid.inverse_area, share, on=CELLS)
+            move_tracer(
+                tracer, thickness, new_thickness, *flux, grid.inverse_area, *share, on=CELLS
+            )

@@ -7,7 +7,6 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,10 +19,8 @@ from outpace.dsl.backends.stock.launches import Launch, frame, load
 from outpace.dsl.backends.stock.plan import Loop, Plan, Step
 from outpace.dsl.build import cache
 from outpace.dsl.build.workers import build
+from outpace.dsl.runtime.context import Context
 from outpace.dsl.runtime.operations import Operation, Repeat
-
-if TYPE_CHECKING:
-    from outpace.dsl.language.space import Space
 
 _SOURCES = (
     "backends/stock/entry.py",
@@ -33,8 +30,8 @@ _SOURCES = (
 
 
 class OrchestratedExecutor(StockExecutor):
-    def __init__(self, space: Space) -> None:
-        super().__init__(space)
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._builder = _GraphBuilder()
 
     def prepare(self, operations: Sequence[Operation]) -> Plan:
@@ -42,13 +39,13 @@ class OrchestratedExecutor(StockExecutor):
         if len(operations) > 1 or any(isinstance(each, Repeat) for each in operations):
             stretches: list[Stretch] = []
             plan.steps = list(self._join(plan.steps, stretches))
-            build(self._builder, (stretch.outline for stretch in stretches), self._space.cores)
+            build(self._builder, (stretch.outline for stretch in stretches), self._context.cores)
         return plan
 
     def _join(self, steps: Sequence[Step], stretches: list[Stretch]) -> Iterator[Step]:
         for is_compiled, group in itertools.groupby(steps, _needs_no_python):
             if is_compiled:
-                stretch = Stretch(group, self._builder, self._space.threads)
+                stretch = Stretch(group, self._builder, self._context)
                 if stretch.outline.nodes:
                     stretches.append(stretch)
                     yield stretch
@@ -61,7 +58,7 @@ class OrchestratedExecutor(StockExecutor):
 
 def _needs_no_python(step: Step) -> bool:
     if isinstance(step, Loop):
-        return not callable(step.repeat.count) and all(map(_needs_no_python, step.steps))
+        return step.repeat.is_fixed and all(map(_needs_no_python, step.steps))
     return isinstance(step, Launch)
 
 
@@ -83,13 +80,14 @@ class _GraphBuilder:
 class Stretch:
     """Launches and loops, parted into an outline to compile and the arguments to call that with."""
 
-    def __init__(self, steps: Iterable[Step], builder: _GraphBuilder, threads: int) -> None:
-        self._builder, self._threads = builder, threads
+    def __init__(self, steps: Iterable[Step], builder: _GraphBuilder, context: Context) -> None:
+        self._builder, self._context = builder, context
+        self._steps = list(steps)  # they own the scalars whose addresses the frames hold
         self._blocks: list[np.ndarray] = []
         self._numbers: dict[int, int] = {}
         self._words: list[int] = []
         self._counts: list[int] = []
-        nodes = tuple(self._describe(steps))
+        nodes = tuple(self._describe(self._steps))
         self.outline = Outline(nodes, 1 + len(self._blocks), len(self._counts))
 
     def __call__(self) -> None:
@@ -98,10 +96,9 @@ class Stretch:
     @cached_property
     def _launch(self) -> Launch:
         arrays = [np.array(self._words, np.int64), *self._blocks]
-        words = frame(self._threads, scalars=map(np.int64, self._counts))
-        return Launch(
-            load(self._builder.product(self.outline)), arrays, [True] * len(arrays), words
-        )
+        words = frame(self._context.threads, rest=self._counts)
+        kernel = load(self._builder.product(self.outline))
+        return Launch(kernel, arrays, [True] * len(arrays), words, (), self._context.device)
 
     def _describe(self, steps: Iterable[Step]) -> Iterator[Node]:
         for step in steps:
@@ -112,7 +109,7 @@ class Stretch:
                 words = range(start, len(self._words))
                 yield Call(step.kernel.name, words, arrays, tuple(step.written))
             elif isinstance(step, Loop) and (body := tuple(self._describe(step.steps))):
-                self._counts.append(step.repeat.times())
+                self._counts.append(step.repeat.times(self._context.device))
                 yield Region(len(self._counts) - 1, body)
 
     def _number(self, block: np.ndarray) -> int:

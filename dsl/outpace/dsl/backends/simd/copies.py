@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from outpace.dsl.backends.simd.nodes import Argument, Node, NodeKind, Records
+from outpace.dsl.runtime.context import Context
 from outpace.dsl.runtime.mail import Parcel
 from outpace.dsl.runtime.operations import ExchangeCall, Transfer
 from outpace.dsl.runtime.storage import Buffer
 from outpace.util.mesh.gather import Points
-
-if TYPE_CHECKING:
-    from outpace.dsl.language.space import Space
 
 _LEVELS_AT_A_TIME = 2
 
@@ -23,9 +20,9 @@ class Copies:
     """Each method gives one node that works through its transfers level by level."""
 
     def __init__(
-        self, space: Space, records: Records, locate: Callable[[Buffer], Argument]
+        self, context: Context, records: Records, locate: Callable[[Buffer], Argument]
     ) -> None:
-        self._space, self._records, self._array = space, records, locate
+        self._context, self._records, self._array = context, records, locate
 
     def local(self, call: ExchangeCall) -> Node:
         return self._parallel(node for t in call.transfers for node in self._local(call, t))
@@ -60,7 +57,7 @@ class Copies:
                 if rows.any()
             }
 
-        for pair, found in self._space.pool.shared((table, kind), moves).items():
+        for pair, found in self._context.pool.shared((table, kind), moves).items():
             source, target = (self._array(transfer.buffers[number]) for number in pair)
             yield self._node(call, transfer, found, source, target)
 
@@ -78,7 +75,7 @@ class Copies:
                 yield self._node(call, transfer, moves, letter, self._array(buffer))
 
     def _offsets(self, points: Points, transfer: Transfer) -> np.ndarray:
-        geometry = self._space.geometry
+        geometry = self._context.geometry
         patch = geometry.patch_stride(transfer.buffers[0].kind)
         return points.patch.astype(np.int64) * patch + points.j * geometry.row + points.i
 

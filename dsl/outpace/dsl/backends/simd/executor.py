@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import ctypes
 import itertools
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
+
+import numpy as np
 
 from outpace.dsl.backends.simd import library
 from outpace.dsl.backends.simd.copies import Copies
@@ -16,49 +20,61 @@ from outpace.dsl.backends.simd.fusion import Loop, Series, schedule
 from outpace.dsl.backends.simd.memory import Arrival, Event, ProgramMemory
 from outpace.dsl.backends.simd.nodes import Argument, Node, NodeKind, Records
 from outpace.dsl.backends.simd.runs import RunLayout
-from outpace.dsl.build.toolchain import Toolchain, toolchain
+from outpace.dsl.build.toolchain import toolchain
 from outpace.dsl.build.variant import Variant
+from outpace.dsl.runtime import reductions
+from outpace.dsl.runtime.context import Context
+from outpace.dsl.runtime.devices import Host
 from outpace.dsl.runtime.mail import Mail, crosses_processes
-from outpace.dsl.runtime.operations import ExchangeCall, HostCall, Leaf, Operation, Repeat, leaves
+from outpace.dsl.runtime.operations import (
+    ExchangeCall,
+    HostCall,
+    Leaf,
+    Operation,
+    Reduction,
+    Repeat,
+    leaves,
+)
+from outpace.dsl.runtime.parameter import Parameter
 from outpace.dsl.runtime.storage import NAN_BYTE, Buffer, round_up
 from outpace.dsl.runtime.traffic import transfers
-
-if TYPE_CHECKING:
-    from outpace.dsl.language.space import Space
 
 Action: TypeAlias = Callable[[], object]
 
 
 class SimdExecutor:
-    def __init__(self, space: Space) -> None:
-        self._space = space
-        self._tools = toolchain()
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.tools = toolchain()
         self._products: dict[Variant, Path] = {}
 
     def product(self, variant: Variant) -> Path:
         if variant not in self._products:
-            self._products[variant] = library.kernel_path(variant, self._tools)
+            self._products[variant] = library.kernel_path(variant, self.tools)
         return self._products[variant]
 
     def make(self, variant: Variant, path: Path) -> None:
-        library.build_kernel(variant, self._tools, path)
+        library.build_kernel(variant, self.tools, path)
 
     def prepare(self, operations: Sequence[Operation]) -> Plan:
-        return Plan(self._space, self._tools, operations)
+        return Plan(self._context, self, operations)
 
 
 class Plan:
     """A program laid out in memory for the runner."""
 
-    def __init__(self, space: Space, tools: Toolchain, operations: Sequence[Operation]) -> None:
-        self._space = space
-        self._runner = library.load_runner(tools)
+    def __init__(
+        self, context: Context, executor: SimdExecutor, operations: Sequence[Operation]
+    ) -> None:
+        self._context = context
+        self._runner = _Runner(library.load_runner(executor.tools), context.threads)
         self._records = Records()
-        self._is_profiling = False
-        self._located: dict[Buffer, Argument] = {}
-        self._memory = memory = ProgramMemory(space, schedule(operations, space.fuse))
-        self._copies = Copies(space, self._records, self._locate)
-        self._layouts = {run: RunLayout(space, run, memory.is_private) for run in memory.runs}
+        self._memory = memory = ProgramMemory(context, schedule(operations, context.fuse))
+        self._copies = Copies(context, self._records, memory.locate)
+        self._layouts = {
+            run: RunLayout(context, run, memory.is_private, executor.product) for run in memory.runs
+        }
+        self._operations = operations  # they own the memory whose addresses the records hold
         self._actions = self._to_actions(self._lower(memory.events))
 
     def __call__(self) -> None:
@@ -68,16 +84,16 @@ class Plan:
         """Times are averaged over the threads. In a series, its first user pays for an array."""
         for _, clock in self._records.clocks:
             clock[0] = 0
-        start, first_tick = time.perf_counter(), self._runner.outpace_ticks()
-        self._is_profiling = True
+        start, first_tick = time.perf_counter(), self._runner.library.outpace_ticks()
+        self._runner.is_profiling = True
         try:
             self()
         finally:
-            self._is_profiling = False
-        tick = (time.perf_counter() - start) / (self._runner.outpace_ticks() - first_tick)
+            self._runner.is_profiling = False
+        tick = (time.perf_counter() - start) / (self._runner.library.outpace_ticks() - first_tick)
         seconds: dict[Leaf, float] = defaultdict(float)
         for operation, clock in self._records.clocks:
-            seconds[operation] += int(clock[0]) * tick / self._space.threads
+            seconds[operation] += int(clock[0]) * tick / self._context.threads
         traffic = dict(self._traffic(self._memory.events, 1))
         return {operation: (seconds[operation], traffic[operation]) for operation in seconds}
 
@@ -85,35 +101,31 @@ class Plan:
         memory = self._memory
         for event in events:
             if isinstance(event, Loop):
-                yield from self._traffic(memory.bodies[event], times * event.repeat.times())
-            elif isinstance(event, ExchangeCall):
-                yield event, times * sum(transfers(event, self._space.geometry).values())
+                yield from self._traffic(
+                    memory.bodies[event], times * event.repeat.times(self._context.device)
+                )
+            elif isinstance(event, ExchangeCall | Reduction):
+                yield event, times * sum(transfers(event, self._context.geometry).values())
             elif isinstance(event, Series):
                 cached: set[tuple[Buffer, str]] = set()
                 for leaf in leaves(part for run in event.runs for part in run.operations):
-                    moved = transfers(leaf, self._space.geometry)
+                    moved = transfers(leaf, self._context.geometry)
                     new = {key for key in moved.keys() - cached if memory.is_whole(key[0])}
                     yield leaf, times * sum(moved[key] for key in new)
                     cached |= new
 
-    def _locate(self, buffer: Buffer) -> Argument:
-        if buffer not in self._located:
-            self._records.keep(self._memory.block(buffer))
-            self._located[buffer] = self._memory.locate(buffer)
-        return self._located[buffer]
-
     @cached_property
     def _workspace(self) -> Argument:
-        space = self._space
-        guard = 8 * space.geometry.guard
+        context = self._context
+        guard = 8 * context.geometry.guard
         needed = max(layout.size for layout in self._layouts.values())
         # Sizes are rounded coarsely, so that programs share a few blocks.
         each = round_up(needed + 2 * guard, 1 << max(needed.bit_length() - 2, 16))
-        block = space.pool.block(each * space.threads, "workspace")
+        block = context.pool.block(each * context.threads, "workspace")
         return Argument(self._records.keep(block) + guard, thread=each)
 
     def _lower(self, events: Sequence[Event]) -> Iterator[Node | Action]:
-        space, memory = self._space, self._memory
+        context, memory = self._context, self._memory
         for event in events:
             if isinstance(event, Series):
                 yield from self._series(event)
@@ -123,19 +135,21 @@ class Plan:
                 yield self._loop(event.repeat, list(self._lower(memory.bodies[event])))
             elif isinstance(event, HostCall):
                 yield event.callback
+            elif isinstance(event, Reduction):
+                yield from self._reduction(event)
             elif isinstance(event, Arrival):
-                mail = Mail(event.call, space.decomposition.comm, space.pool)
+                mail = Mail(event.call, context.decomposition.comm, context.pool)
                 yield mail.wait
                 yield self._copies.unpack(event.call, mail.incoming)
             else:
                 if crosses_processes(event):
-                    mail = Mail(event, space.decomposition.comm, space.pool)
+                    mail = Mail(event, context.decomposition.comm, context.pool)
                     yield self._copies.pack(event, mail.outgoing)
                     yield mail.start
                 yield self._copies.local(event)
 
     def _series(self, series: Series) -> Iterator[Node]:
-        memory, patches = self._memory, self._space.geometry.patches
+        memory, patches = self._memory, self._context.geometry.patches
         at_a_time = 1 if memory.by_patch and len(series.runs) > 1 else patches
         nodes: list[Node] = []
         for run in series.runs:
@@ -145,21 +159,46 @@ class Plan:
                 born = [buffer for buffer in born if not memory.is_whole(buffer)]
             nodes += self._poison(born)
             layout = self._layouts[run]
-            nodes.append(layout.node(self._records, self._workspace, self._locate, at_a_time))
+            nodes.append(layout.node(self._records, self._workspace, memory.locate, at_a_time))
         yield Node(NodeKind.EACH_PATCH, 0, patches // at_a_time, nodes)
 
     def _poison(self, buffers: Iterable[Buffer]) -> Iterator[Node]:
-        for buffer in buffers if self._space.poison else ():
+        for buffer in buffers if self._context.poison else ():
             block = self._memory.block(buffer)
             start = self._records.words(*Argument(self._records.keep(block)))
             yield Node(NodeKind.FILL, details=self._records.words(start, block.nbytes, NAN_BYTE))
 
+    def _reduction(self, call: Reduction) -> Iterator[Node | Action]:
+        context, records, box = self._context, self._records, call.box
+        words, itemsize = reductions.words_in_tally(call), call.source.dtype.itemsize
+        tallies, first = np.zeros(call.tallies * words, np.uint64), self._memory.locate(call.source)
+        source = first._replace(base=first.base + box.i * itemsize + box.j * first.row)
+        details = records.words(
+            *(itemsize == 8, reductions.KINDS.index(call.kind), box.ni, box.nj),
+            *(box.k, box.k + box.nk, words * call.by_level, call.result.levels),
+            *(records.words(*source), records.keep(tallies), self._memory.locate(call.result).base),
+        )
+        tally = Node(NodeKind.TALLY, box.k, box.k + box.nk, details=details, label=call)
+        tasks = records.words(context.geometry.patches, 1)
+        yield Node(NodeKind.PARALLEL, tally.first, tally.last, [tally], tasks)
+        if context.decomposition.comm is not None:
+            yield partial(reductions.merge_tallies, call, tallies, context.decomposition)
+        yield Node(NodeKind.SETTLE, details=details)
+
     def _loop(self, repeat: Repeat, body: list[Node | Action]) -> Node | Action:
-        nodes = [part for part in body if isinstance(part, Node)]
-        if len(nodes) == len(body) and not callable(repeat.count):
-            return Node(NodeKind.REPEAT, 0, repeat.count, nodes)
-        actions = self._to_actions(iter(body))
-        return lambda: _perform(actions * repeat.times())
+        nodes, count = [part for part in body if isinstance(part, Node)], repeat.count
+        if len(nodes) < len(body) or callable(count):
+            return partial(
+                _perform_loop, repeat, self._context.device, self._to_actions(iter(body))
+            )
+        if isinstance(count, Buffer):
+            stops = self._memory.block(count).view(count.dtype)
+        else:
+            stops = count.cell if isinstance(count, Parameter) else np.array([float(count)])
+        trip = np.zeros(1) if repeat.trip is None else repeat.trip.cell
+        keep = self._records.keep
+        details = self._records.words(stops.itemsize == 8, len(stops), keep(stops), keep(trip))
+        return Node(NodeKind.COUNT_UP, repeat.start, children=nodes, details=details)
 
     def _to_actions(self, parts: Iterator[Node | Action]) -> list[Action]:
         """Consecutive nodes become one call of the runner."""
@@ -169,13 +208,25 @@ class Plan:
             if are_nodes:
                 nodes = [part for part in found if isinstance(part, Node)]
                 root = self._records.nodes([Node(NodeKind.REPEAT, 0, 1, nodes)])
-                actions.append(partial(self._run, root))
+                actions.append(partial(self._runner, root))
             else:
                 actions += [part for part in found if not isinstance(part, Node)]
         return actions
 
-    def _run(self, root: int) -> None:
-        self._runner.outpace_run(root, self._space.threads, self._is_profiling)
+
+@dataclass
+class _Runner:
+    library: ctypes.CDLL
+    threads: int
+    is_profiling: bool = False
+
+    def __call__(self, root: int) -> None:
+        self.library.outpace_run(root, self.threads, self.is_profiling)
+
+
+def _perform_loop(repeat: Repeat, device: Host, actions: Sequence[Action]) -> None:
+    for _ in repeat.passes(device):
+        _perform(actions)
 
 
 def _perform(actions: Sequence[Action]) -> None:

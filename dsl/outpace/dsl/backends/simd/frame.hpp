@@ -26,7 +26,7 @@ struct Frame {
   Index by_rows, ni, nj, nk;
   Index row, temporary_row; // strides along j, in elements
   const Argument* arguments;
-  const double* scalars;
+  const double* const* scalars;
   const Upcoming* upcoming;
   Index upcoming_count, upcoming_per_row, row_bytes, outer_bytes;
 };

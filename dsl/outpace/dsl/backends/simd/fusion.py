@@ -13,6 +13,7 @@ from outpace.dsl.runtime.operations import (
     GatherCall,
     HostCall,
     Operation,
+    Reduction,
     Repeat,
     StencilCall,
     leaves,
@@ -51,7 +52,7 @@ class Loop:
     steps: list[Step]
 
 
-Step: TypeAlias = Series | Loop | ExchangeCall | HostCall
+Step: TypeAlias = Series | Loop | ExchangeCall | Reduction | HostCall
 
 
 @dataclass
@@ -106,7 +107,7 @@ def _steps(operations: Sequence[Operation], fuse: bool) -> Iterator[Run | Step]:
     start = 0
     while start < len(operations):
         operation, end = operations[start], start + 1
-        if isinstance(operation, ExchangeCall | HostCall):
+        if isinstance(operation, ExchangeCall | Reduction | HostCall):
             yield operation
         elif isinstance(operation, Repeat) and not (fuse and traffic[start].allowed):
             yield Loop(operation, schedule(operation.body, fuse))
@@ -158,7 +159,7 @@ def _traffic(operation: Operation) -> _Traffic:
         return _stencil_traffic(operation)
     if isinstance(operation, GatherCall) and operation.buffers[0].kind is Kind.VOLUME:
         return _Traffic(Outer.LEVELS, set(operation.buffers))
-    if isinstance(operation, Repeat) and not callable(operation.count):
+    if isinstance(operation, Repeat) and operation.is_fixed:
         total = _Traffic()
         for inner in operation.body:
             if not total.add(_traffic(inner)):

@@ -72,7 +72,7 @@ def load_runner(tools: Toolchain) -> ctypes.CDLL:
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ.setdefault("GOMP_SPINCOUNT", "15000")
     folder = store.directory() / _folder(
-        tools, "backends/simd/runner.cpp", "backends/simd/frame.hpp"
+        tools, "backends/simd/runner.cpp", "runtime/reductions.hpp", "backends/simd/frame.hpp"
     )
     runner = _open(store.ensure(folder / "runner.so", build))
     runner.outpace_run.argtypes = [ctypes.c_void_p, ctypes.c_int, ctypes.c_int]

@@ -13,20 +13,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from outpace.dsl.backends.simd.fusion import Loop, Run, Series, Step
 from outpace.dsl.backends.simd.nodes import Argument
 from outpace.dsl.compiler.annotations import Kind
+from outpace.dsl.runtime.context import Context
 from outpace.dsl.runtime.mail import crosses_processes
-from outpace.dsl.runtime.operations import ExchangeCall, HostCall, leaves
+from outpace.dsl.runtime.operations import ExchangeCall, HostCall, Reduction, leaves
 from outpace.dsl.runtime.scratch import Lifetime, Timeline, share
 from outpace.dsl.runtime.storage import Buffer, Geometry
-
-if TYPE_CHECKING:
-    from outpace.dsl.language.space import Space
 
 _TASKS_PER_THREAD = 8
 """A patch must have this many planes and rows for each thread, to keep them all busy by itself."""
@@ -50,9 +48,11 @@ class ProgramMemory:
         by_patch: whether each series is done one patch at a time.
     """
 
-    def __init__(self, space: Space, steps: Sequence[Step]) -> None:
-        self._geometry = geometry = space.geometry
-        self.by_patch = min(space.ny, space.nz) >= _TASKS_PER_THREAD * space.threads
+    def __init__(self, context: Context, steps: Sequence[Step]) -> None:
+        self._geometry = geometry = context.geometry
+        self.by_patch = (
+            min(context.geometry.ny, context.geometry.nz) >= _TASKS_PER_THREAD * context.threads
+        )
         self.runs: list[Run] = []
         self.bodies: dict[Loop, list[Event]] = {}
         self._moments: dict[object, int] = {}
@@ -82,7 +82,7 @@ class ProgramMemory:
         for is_one_patch, shape in ((True, replace(geometry, patches=1)), (False, geometry)):
             chosen = {b: t for b, t in lifetimes.items() if (b in self._one_patch) == is_one_patch}
             for buffer, (size, number) in share(chosen, partial(_size, shape)).items():
-                self._memory[buffer] = space.pool.block(size, (is_one_patch, number))
+                self._memory[buffer] = context.pool.block(size, (is_one_patch, number))
 
     def is_private(self, buffer: Buffer) -> bool:
         """Whether a run keeps this scratch in its threads' own workspaces."""
@@ -133,7 +133,7 @@ def _size(geometry: Geometry, buffer: Buffer) -> int:
     return geometry.size(buffer.kind, buffer.dtype)
 
 
-def _buffers(step: Run | ExchangeCall | HostCall | Arrival) -> list[Buffer]:
+def _buffers(step: Run | ExchangeCall | Reduction | HostCall | Arrival) -> list[Buffer]:
     if isinstance(step, Run):
         return [buffer for leaf in leaves(step.operations) for buffer in leaf.buffers]
     return list((step.call if isinstance(step, Arrival) else step).buffers)

@@ -19,6 +19,9 @@ class NodeKind(enum.IntEnum):
     COPY = 4
     FILL = 5
     EACH_PATCH = 6
+    COUNT_UP = 7
+    TALLY = 8
+    SETTLE = 9
 
 
 class Argument(NamedTuple):

@@ -129,7 +129,7 @@ class _Printer:
             yield f"const Argument& a_{name} = f->arguments[{number}];"
             yield f"{dtype}* const p_{name} = a_{name}.at<{dtype}>(patch, j0, thread);"
         for number, (name, dtype) in enumerate(self._kernel.scalars.items()):
-            yield f"const {_vector(dtype)} s_{name} = {_splat(f'f->scalars[{number}]', dtype)};"
+            yield f"const {_vector(dtype)} s_{name} = {_splat(f'*f->scalars[{number}]', dtype)};"
 
     def _section(self, section: ir.Section, section_stages: list[Stage]) -> Iterator[str]:
         start, end = _bound(section.start), _bound(section.end)

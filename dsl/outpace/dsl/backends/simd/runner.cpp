@@ -1,4 +1,5 @@
 // Runs a tree of nodes that nodes.py has laid out: fused runs of kernels, gathers and loops.
+#include "../../runtime/reductions.hpp"
 #include "frame.hpp"
 
 #include <string.h>
@@ -7,7 +8,7 @@
 #include <omp.h>
 #endif
 
-enum Kind : Index { REPEAT, PARALLEL, KERNEL, GATHER, COPY, FILL, EACH_PATCH };
+enum Kind : Index { REPEAT, PARALLEL, KERNEL, GATHER, COPY, FILL, EACH_PATCH, COUNT_UP, TALLY, SETTLE };
 
 struct Node {
   Kind kind;
@@ -47,6 +48,21 @@ struct Copy {
 struct Fill {
   const Argument* memory;
   Index size, byte;
+};
+
+// A loop that runs to below the largest of some numbers, as they are when it starts.
+struct Count {
+  Index is_wide, length;
+  const void* stops;
+  double* trip;
+};
+
+// `tally_step` is the words from one level's tally to the next, or 0 if all levels share one.
+struct Reduction {
+  Index is_wide, kind, ni, nj, first_level, last_level, tally_step, result_levels;
+  const Argument* source;
+  tally::Word* tallies;
+  void* result;
 };
 
 namespace {
@@ -118,6 +134,46 @@ template <class T> void copy(const Copy& table, Place place) {
   for (; move < end; ++move) target[move->target] = -source[move->source];
 }
 
+template <class T> void add_to_tally(const Reduction& task, Place place) {
+  tally::Word* shared = task.tallies + (place.outer - task.first_level) * task.tally_step;
+  tally::Word sum[tally::SUM_WORDS] = {};
+  tally::Bits best = 0;
+  for (Index j = 0; j < task.nj; ++j) {
+    const T* row = task.source->at<T>(place.patch, j, 0) + place.outer * task.source->level;
+    if (task.kind == tally::SUM)
+      for (Index i = 0; i < task.ni; ++i)
+        tally::add_term(row[i], [&](int word, tally::Word amount) { sum[word] += amount; });
+    else
+      for (Index i = 0; i < task.ni; ++i) {
+        const tally::Bits rank = tally::rank(row[i], task.kind);
+        best = rank > best ? rank : best;
+      }
+  }
+#pragma omp critical
+  if (task.kind == tally::SUM)
+    for (int word = 0; word < tally::SUM_WORDS; ++word) shared[word] += sum[word];
+  else if (best > tally::Bits(*shared))
+    *shared = best;
+}
+
+template <class T> void settle(const Reduction& task) {
+  const T whole = task.tally_step ? 0 : tally::settle(task.tallies, task.kind);
+  for (Index k = 0; k < task.result_levels; ++k) {
+    const bool has_own = task.tally_step && task.first_level <= k && k < task.last_level;
+    static_cast<T*>(task.result)[k] =
+        has_own ? tally::settle(task.tallies + (k - task.first_level) * task.tally_step, task.kind) : whole;
+  }
+}
+
+double stop_of(const Count& count) {
+  double stop = -__builtin_inf();
+  for (Index n = 0; n < count.length; ++n) {
+    const double each = count.is_wide ? static_cast<const double*>(count.stops)[n] : static_cast<const float*>(count.stops)[n];
+    if (each > stop) stop = each;
+  }
+  return stop < __builtin_inf() ? stop : -stop;
+}
+
 void visit(const Node& node, Place place, Settings settings);
 
 void visit_children(const Node& node, Place place, Settings settings) {
@@ -147,6 +203,9 @@ void act(const Node& node, Place place) {
   } else if (node.kind == GATHER) {
     const Gather& table = *static_cast<const Gather*>(node.details);
     table.is_wide ? gather<double>(table, place) : gather<float>(table, place);
+  } else if (node.kind == TALLY) {
+    const Reduction& task = *static_cast<const Reduction*>(node.details);
+    task.is_wide ? add_to_tally<double>(task, place) : add_to_tally<float>(task, place);
   } else {
     const Copy& table = *static_cast<const Copy*>(node.details);
     table.is_wide ? copy<double>(table, place) : copy<float>(table, place);
@@ -156,6 +215,15 @@ void act(const Node& node, Place place) {
 void visit(const Node& node, Place place, Settings settings) {
   if (node.kind == REPEAT) {
     for (Index pass = node.first; pass < node.last; ++pass) visit_children(node, place, settings);
+  } else if (node.kind == COUNT_UP) {
+    const Count& count = *static_cast<const Count*>(node.details);
+    for (double pass = node.first, stop = stop_of(count); pass < stop; ++pass) {
+      *count.trip = pass;
+      visit_children(node, place, settings);
+    }
+  } else if (node.kind == SETTLE) {
+    const Reduction& task = *static_cast<const Reduction*>(node.details);
+    task.is_wide ? settle<double>(task) : settle<float>(task);
   } else if (node.kind == PARALLEL) {
     in_parallel(node, place.patch, settings);
   } else if (node.kind == EACH_PATCH) {

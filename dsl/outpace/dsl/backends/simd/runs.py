@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from outpace.dsl.backends.simd.fusion import Outer, Run
 from outpace.dsl.backends.simd.library import Needs, load_kernel
 from outpace.dsl.backends.simd.nodes import Argument, Node, NodeKind, Records
 from outpace.dsl.backends.simd.prefetch import NO_ROWS, Fetcher, assign
+from outpace.dsl.build.variant import Variant
 from outpace.dsl.compiler.annotations import Kind
 from outpace.dsl.compiler.footprint import Use
+from outpace.dsl.runtime.context import Context
 from outpace.dsl.runtime.operations import GatherCall, Operation, Repeat, StencilCall, leaves
 from outpace.dsl.runtime.scratch import Timeline, share
 from outpace.dsl.runtime.storage import (
@@ -27,9 +29,6 @@ from outpace.dsl.runtime.storage import (
 )
 from outpace.util.mesh.gather import Gather
 
-if TYPE_CHECKING:
-    from outpace.dsl.language.space import Space
-
 _LEAD = 8
 """Elements before the first cell of a row of scratch: room for the halo, and aligned."""
 _WIDEST_VECTOR = 16
@@ -40,17 +39,23 @@ _ROWS_AT_A_TIME = 2
 class RunLayout:
     """`size` is the bytes that each thread needs; `node` lays the run out in such a workspace."""
 
-    def __init__(self, space: Space, run: Run, is_private: Callable[[Buffer], bool]) -> None:
-        self._space, self._geometry, self._run = space, space.geometry, run
+    def __init__(
+        self,
+        context: Context,
+        run: Run,
+        is_private: Callable[[Buffer], bool],
+        product: Callable[[Variant], Path],
+    ) -> None:
+        self._context, self._geometry, self._run = context, context.geometry, run
         self._by_rows = run.outer is Outer.ROWS
-        self._is_private = is_private
+        self._is_private, self._product = is_private, product
         self._sizes: dict[Buffer, int] = {}
         self._own: dict[Operation, list[Buffer]] = {}
         self._moments: dict[Operation, int] = {}
         timeline = Timeline()
         self._walk(run.operations, timeline)
         self._births: dict[int, list[Buffer]] = defaultdict(list)
-        if space.poison:
+        if context.poison:
             for buffer, lifetime in timeline.lifetimes.items():
                 self._births[lifetime.first].append(buffer)
         self.size = 0
@@ -93,7 +98,7 @@ class RunLayout:
         return [(row * rows * levels + _LEAD) * needs.itemsize] * needs.temporaries
 
     def _kernel(self, call: StencilCall) -> Needs:
-        return load_kernel(self._space.executor.product(call.variant))
+        return load_kernel(self._product(call.variant))
 
     def _temporary_shape(self, call: StencilCall, needs: Needs) -> tuple[int, int]:
         """Long enough that whole vectors can be stored, wherever in the row a stage starts."""
@@ -138,7 +143,7 @@ class RunLayout:
             rows = [NO_ROWS]
             for name, use in call.variant.footprint.fields.items():
                 buffer = call.arguments[name]
-                if (buffer.kind, buffer.dtype) == (Kind.VOLUME, self._space.real):
+                if (buffer.kind, buffer.dtype) == (Kind.VOLUME, self._context.real):
                     rows += [] if buffer in seen else [self._rows_needed(call, buffer, use)]
                     seen.add(buffer)
             work = self._kernel(call).work * self._rows_in_task(call)
@@ -167,7 +172,7 @@ class RunLayout:
     @property
     def _task_bytes(self) -> int:
         geometry = self._geometry
-        return (geometry.row if self._by_rows else geometry.plane) * self._space.real.itemsize
+        return (geometry.row if self._by_rows else geometry.plane) * self._context.real.itemsize
 
     def _range(self, operation: Operation) -> range:
         if isinstance(operation, GatherCall):
@@ -183,7 +188,12 @@ class RunLayout:
                 details = self._records.words(memory, self._sizes[buffer], NAN_BYTE)
                 yield Node(NodeKind.FILL, details=details)
             if isinstance(operation, Repeat):
-                yield Node(NodeKind.REPEAT, 0, operation.times(), list(self._nodes(operation.body)))
+                yield Node(
+                    NodeKind.REPEAT,
+                    0,
+                    operation.times(self._context.device),
+                    list(self._nodes(operation.body)),
+                )
                 continue
             outer = self._range(operation)
             if isinstance(operation, StencilCall):
@@ -227,8 +237,7 @@ class RunLayout:
         upcoming = self._upcoming.get(call, NO_ROWS) + np.array(
             [self._range(call).start * self._task_bytes, 0]
         )
-        itemsize = self._space.real.itemsize
-        scalars = np.array([call.scalars[n] for n in call.variant.footprint.scalars], np.float64)
+        itemsize = self._context.real.itemsize
         return records.words(
             needs.address,
             self._by_rows,
@@ -236,7 +245,7 @@ class RunLayout:
             self._geometry.row,
             row,
             records.words(*arguments),
-            records.keep(scalars),
+            records.words(*map(records.keep, call.cells)),
             records.keep(upcoming),
             len(upcoming),
             -(-len(upcoming) // (self._rows_in_task(call) * max(needs.stages, 1))),
@@ -245,7 +254,7 @@ class RunLayout:
         )
 
     def _gather(self, call: GatherCall) -> int:
-        first_term, terms = self._space.pool.shared(
+        first_term, terms = self._context.pool.shared(
             call.table, lambda: _terms(call.table, self._geometry)
         )
         records = self._records

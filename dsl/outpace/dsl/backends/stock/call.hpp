@@ -30,6 +30,12 @@ struct Frame {
         return value;
     }
 
+    // A stencil's own scalars are read from where they lie, as float64, since parameters change.
+    template <class T>
+    T parameter(int position) const {
+        return static_cast<T>(*reinterpret_cast<const double*>(words()[position]));
+    }
+
     template <class T>
     T* origin(void* const* arrays, int position) const {
         return reinterpret_cast<T*>(static_cast<char*>(arrays[position]) + words()[position]);

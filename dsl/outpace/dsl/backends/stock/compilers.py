@@ -69,7 +69,7 @@ class HostCompiler:
 def find_nvcc() -> str | None:
     """nvcc in $CUDA_HOME, or else on the path."""
     home = os.environ.get("CUDA_HOME")
-    return shutil.which("nvcc", path=f"{home}/bin" if home else None)
+    return (home and shutil.which("nvcc", path=f"{home}/bin")) or shutil.which("nvcc")
 
 
 class CudaCompiler:

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any, TypeAlias
-from unittest.mock import patch
 
 from outpace.dsl.backends.stock.compilers import Runtime
 
@@ -68,7 +67,8 @@ def translate(sdfg: Any, values: Mapping[str, str], block: Block | None = None) 
     sdfg.fill_scope_connectors()
     # The CUDA generator validates and reports unasked. It would refuse a read above or below the
     # domain, since arrays are declared with the domain's levels alone; `StencilCall` checks those.
-    with patch.object(dace.SDFG, "validate"), redirect_stdout(io.StringIO()):
+    sdfg.validate = lambda *arguments, **options: None
+    with redirect_stdout(io.StringIO()):
         generated = codegen.generate_code(sdfg, validate=False)
     parts = {part.title: part.clean_code for part in generated}
     code = parts["Frame"]

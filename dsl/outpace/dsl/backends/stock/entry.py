@@ -24,7 +24,7 @@ def arguments(arrays: Mapping[str, tuple[Kind, str]], scalars: Mapping[str, str]
         origin = f"frame.origin<{C_TYPES[dtype]}>(arrays, {position})"
         found[name] = f"{origin} + patch * {_PATCH_STRIDES.get(kind, 0)}"
     for position, (name, dtype) in enumerate(scalars.items(), len(arrays)):
-        found[name] = f"frame.scalar<{C_TYPES[dtype]}>({position})"
+        found[name] = f"frame.parameter<{C_TYPES[dtype]}>({position})"
     return found
 
 

@@ -8,7 +8,6 @@ import os
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,10 +20,8 @@ from outpace.dsl.build import cache
 from outpace.dsl.build.variant import Variant
 from outpace.dsl.compiler.annotations import Kind
 from outpace.dsl.errors import BuildError
+from outpace.dsl.runtime.context import Context
 from outpace.dsl.runtime.operations import Operation
-
-if TYPE_CHECKING:
-    from outpace.dsl.language.space import Space
 
 _GRIDTOOLS_SOURCES = (
     "backends/stock/passes.py",
@@ -46,14 +43,14 @@ _MOVE_SOURCES = (
 
 
 class StockExecutor:
-    def __init__(self, space: Space) -> None:
-        self._space = space
-        self._generator, self._target = space.backend.split(":")
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._generator, self._target = context.backend.split(":")
         self._on_gpu = self._target == "gpu"
         self._compiler: Compiler = (
-            CudaCompiler(space.device.architecture()) if self._on_gpu else HostCompiler()
+            CudaCompiler(context.device.architecture()) if self._on_gpu else HostCompiler()
         )
-        self._block = gpu_block(space.nx) if space.backend == "dace:gpu" else None
+        self._block = gpu_block(context.geometry.nx) if context.backend == "dace:gpu" else None
         self._movers: dict[str, Kernel] = {}
 
     @cached_property
@@ -61,7 +58,7 @@ class StockExecutor:
         """In elements: those of a 3D array, then those of a 2D one."""
         byte, nothing = np.dtype(np.uint8), np.zeros(0, np.uint8)
         views = (
-            self._space.geometry.view(nothing, k, byte, 0) for k in (Kind.VOLUME, Kind.SURFACE)
+            self._context.geometry.view(nothing, k, byte, 0) for k in (Kind.VOLUME, Kind.SURFACE)
         )
         return tuple(stride for view in views for stride in view.strides)
 
@@ -76,7 +73,7 @@ class StockExecutor:
             self._make_with_dace(partial(dace_stencils.source, variant, self._block), path)
 
     def prepare(self, operations: Sequence[Operation]) -> Plan:
-        return Plan(self._space, self, operations)
+        return Plan(self._context, self, operations)
 
     def gather_kernel(self, dtype: str) -> Kernel:
         return self._mover(f"gather_{dtype}", partial(move_kernels.gather_source, dtype))

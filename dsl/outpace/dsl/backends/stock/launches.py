@@ -7,10 +7,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
+from outpace.dsl.build.variant import Variant
 from outpace.dsl.errors import BuildError
+from outpace.dsl.runtime.devices import Host
 from outpace.dsl.runtime.scratch import Pool
 
 
@@ -66,6 +69,9 @@ class Launch:
     arrays: Sequence[np.ndarray | Spare]
     written: Sequence[bool]
     frame: np.ndarray
+    cells: Sequence[np.ndarray]
+    """The scalars, whose addresses the frame holds."""
+    device: Host
 
     @cached_property
     def blocks(self) -> list[np.ndarray]:
@@ -73,7 +79,7 @@ class Launch:
 
     @cached_property
     def _addresses(self) -> np.ndarray:
-        return np.array([block.ctypes.data for block in self.blocks], np.uintp)
+        return np.array([self.device.address(block) for block in self.blocks], np.uintp)
 
     def __call__(self) -> None:
         self.kernel(self._addresses.ctypes.data, self.frame.ctypes.data)
@@ -84,9 +90,25 @@ def frame(
     sizes: Sequence[int] = (1, 1, 1, 1),
     strides: Sequence[int] = (0,) * 7,
     origins: Iterable[int] = (),
-    scalars: Iterable[np.generic] = (),
+    rest: Iterable[int] = (),
 ) -> np.ndarray:
     """`sizes` counts patches, i, j and k. `strides` are those of 3D arrays, then of 2D ones."""
-    words = np.array([threads, *sizes, *strides, *origins], np.int64).tobytes()
-    padded = b"".join(scalar.tobytes().ljust(8, b"\0") for scalar in scalars)
-    return np.frombuffer(words + padded, np.int64)
+    return np.array([threads, *sizes, *strides, *origins, *rest], np.int64)
+
+
+def cells_of(*numbers: int) -> list[np.ndarray]:
+    return [np.array([number], np.float64) for number in numbers]
+
+
+def addresses(cells: Iterable[np.ndarray]) -> list[int]:
+    return [cell.ctypes.data for cell in cells]
+
+
+class Kernels(Protocol):
+    """What a plan asks of its executor."""
+
+    @property
+    def strides(self) -> tuple[int, ...]: ...
+    def product(self, variant: Variant) -> Path: ...
+    def gather_kernel(self, dtype: str) -> Kernel: ...
+    def copy_kernel(self) -> Kernel: ...

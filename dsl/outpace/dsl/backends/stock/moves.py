@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from outpace.dsl.backends.stock.launches import Launch, Spare, frame
+from outpace.dsl.backends.stock.launches import Kernels, Launch, Spare, addresses, cells_of, frame
+from outpace.dsl.runtime.context import Context
 from outpace.dsl.runtime.mail import Parcel
 from outpace.dsl.runtime.placement import REACH, Placement
 from outpace.dsl.runtime.storage import NAN_BYTE, Buffer
 from outpace.util.mesh.gather import Gather, Points
-
-if TYPE_CHECKING:
-    from outpace.dsl.backends.stock.executor import StockExecutor
-    from outpace.dsl.language.space import Space
 
 
 class _End(NamedTuple):
@@ -36,9 +33,9 @@ class _Sums(NamedTuple):
 
 
 class Moves:
-    def __init__(self, space: Space, executor: StockExecutor, placement: Placement) -> None:
-        self._space, self._executor, self._placement = space, executor, placement
-        self._terms = Spare(space.pool, "terms")
+    def __init__(self, context: Context, executor: Kernels, placement: Placement) -> None:
+        self._context, self._executor, self._placement = context, executor, placement
+        self._terms = Spare(context.pool, "terms")
 
     def gather(self, table: Gather, buffers: Sequence[Buffer], levels: range) -> Iterator[Launch]:
         """Directly if that is safe; otherwise all terms are computed before any is stored."""
@@ -66,7 +63,7 @@ class Moves:
             return found
 
         ends.append(_End(self._terms.at_least(count * len(levels) * dtype.itemsize), 0, count))
-        for a, b, found in self._space.pool.shared((table, view.strides, dtype, aliases), sums):
+        for a, b, found in self._context.pool.shared((table, view.strides, dtype, aliases), sums):
             yield self._launch(found, ends[a], ends[b], len(levels), dtype)
 
     def post(self, parcel: Parcel, *, outgoing: bool) -> Iterator[Launch]:
@@ -84,7 +81,7 @@ class Moves:
 
         for number in np.unique(message.points.field).tolist():
             name = (transfer.table, message.rank, outgoing, number, view.strides, view.dtype)
-            found = self._space.pool.shared(name, partial(sums, number))
+            found = self._context.pool.shared(name, partial(sums, number))
             source, target = (ends[number], letter) if outgoing else (letter, ends[number])
             yield self._launch(found, source, target, transfer.levels, view.dtype)
 
@@ -92,14 +89,15 @@ class Moves:
         return self._copy(source, target.at_least(source.nbytes), source.nbytes, 1)
 
     def poison(self, target: np.ndarray) -> Launch:
-        pool = self._space.pool
+        pool = self._context.pool
         word = pool.shared("NaN", lambda: pool.copy_of(np.full(8, NAN_BYTE, np.uint8)))
         return self._copy(word, target, target.nbytes, 0)
 
     def _copy(self, source: np.ndarray, target: np.ndarray | Spare, size: int, step: int) -> Launch:
-        scalars = map(np.int64, (size // 8, step))
-        words = frame(self._space.threads, origins=(0, 0), scalars=scalars)
-        return Launch(self._executor.copy_kernel(), (target, source), (True, False), words)
+        context, cells = self._context, cells_of(size // 8, step)
+        words = frame(context.threads, origins=(0, 0), rest=addresses(cells))
+        kernel = self._executor.copy_kernel()
+        return Launch(kernel, (target, source), (True, False), words, cells, context.device)
 
     def _fields(self, buffers: Sequence[Buffer], levels: range) -> tuple[np.ndarray, list[_End]]:
         """A view that has the strides of all the buffers, and each as one end of a gather."""
@@ -115,18 +113,20 @@ class Moves:
         targets, starts = np.unique(target[order], return_index=True)
         indices = (targets, np.append(starts, len(order)), source[order])
         tables = (weight[order].astype(dtype), *(index.astype(np.int64) for index in indices))
-        return _Sums(len(targets), tuple(map(self._space.pool.copy_of, tables)))
+        return _Sums(len(targets), tuple(map(self._context.pool.copy_of, tables)))
 
     def _launch(
         self, sums: _Sums, source: _End, target: _End, levels: int, dtype: np.dtype
     ) -> Launch:
+        cells = cells_of(sums.points, levels, target.level_step, source.level_step)
         words = frame(
-            self._space.threads,
+            self._context.threads,
             origins=(target.origin, source.origin, 0, 0, 0, 0),
-            scalars=map(np.int64, (sums.points, levels, target.level_step, source.level_step)),
+            rest=addresses(cells),
         )
         arrays = (target.memory, source.memory, *sums.tables)
-        return Launch(self._executor.gather_kernel(dtype.name), arrays, (True, *[False] * 5), words)
+        kernel = self._executor.gather_kernel(dtype.name)
+        return Launch(kernel, arrays, (True, *[False] * 5), words, cells, self._context.device)
 
 
 def _offsets(points: Points, view: np.ndarray) -> np.ndarray:

@@ -7,15 +7,25 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from outpace.dsl.backends.stock import passes
-from outpace.dsl.backends.stock.launches import Launch, Spare, frame, load
+from outpace.dsl.backends.stock.launches import (
+    Kernels,
+    Launch,
+    Spare,
+    addresses,
+    cells_of,
+    frame,
+    load,
+)
 from outpace.dsl.backends.stock.moves import Moves
 from outpace.dsl.compiler.annotations import Kind
 from outpace.dsl.errors import StencilError
+from outpace.dsl.runtime.context import Context
+from outpace.dsl.runtime.devices import Host
 from outpace.dsl.runtime.mail import Mail, crosses_processes
 from outpace.dsl.runtime.operations import (
     ExchangeCall,
@@ -23,15 +33,13 @@ from outpace.dsl.runtime.operations import (
     HostCall,
     Leaf,
     Operation,
+    Reduction,
     Repeat,
     StencilCall,
 )
 from outpace.dsl.runtime.placement import REACH, Placement
+from outpace.dsl.runtime.reductions import reduce_on_host
 from outpace.dsl.runtime.traffic import transfers
-
-if TYPE_CHECKING:
-    from outpace.dsl.backends.stock.executor import StockExecutor
-    from outpace.dsl.language.space import Space
 
 
 @dataclass(eq=False)
@@ -44,21 +52,20 @@ Step: TypeAlias = Launch | Loop | Callable[[], object]
 
 
 class Plan:
-    """Calling it starts each launch from Python, and returns when the device has finished."""
+    """Calling it starts each launch from Python, and does not wait for the last."""
 
     def __init__(
-        self, space: Space, executor: StockExecutor, operations: Sequence[Operation]
+        self, context: Context, executor: Kernels, operations: Sequence[Operation]
     ) -> None:
-        self._space, self._executor, self._operations = space, executor, operations
-        self._placement = Placement(space, operations)
-        self._moves = Moves(space, executor, self._placement)
+        self._context, self._executor, self._operations = context, executor, operations
+        self._placement = Placement(context, operations)
+        self._moves = Moves(context, executor, self._placement)
         self._spares: dict[object, Spare] = {}
         self._steps_of: dict[Leaf, list[Step]] = {}
         self.steps = list(self._lower(operations))
 
     def __call__(self) -> None:
         self._perform(self.steps)
-        self._space.device.synchronize()
 
     def profile(self) -> dict[Leaf, tuple[float, int]]:
         seconds: dict[Leaf, float] = defaultdict(float)
@@ -66,15 +73,15 @@ class Plan:
         for leaf in self._unrolled(self._operations):
             start = time.perf_counter()
             self._perform(self._steps_of[leaf])
-            self._space.device.synchronize()
+            self._context.device.synchronize()
             seconds[leaf] += time.perf_counter() - start
-            traffic[leaf] += sum(transfers(leaf, self._space.geometry).values())
+            traffic[leaf] += sum(transfers(leaf, self._context.geometry).values())
         return {leaf: (seconds[leaf], traffic[leaf]) for leaf in seconds}
 
     def _perform(self, steps: Sequence[Step]) -> None:
         for step in steps:
             if isinstance(step, Loop):
-                for _ in range(self._times(step.repeat)):
+                for _ in step.repeat.passes(self._context.device):
                     self._perform(step.steps)
             else:
                 step()
@@ -82,19 +89,10 @@ class Plan:
     def _unrolled(self, operations: Sequence[Operation]) -> Iterator[Leaf]:
         for operation in operations:
             if isinstance(operation, Repeat):
-                for _ in range(self._times(operation)):
+                for _ in operation.passes(self._context.device):
                     yield from self._unrolled(operation.body)
             else:
                 yield operation
-
-    def _times(self, repeat: Repeat) -> int:
-        if callable(repeat.count):
-            self._space.device.synchronize()
-        return repeat.times()
-
-    def _on_host(self, action: Callable[[], object]) -> None:
-        self._space.device.synchronize()
-        action()
 
     def _lower(self, operations: Sequence[Operation]) -> Iterator[Step]:
         for operation in operations:
@@ -114,15 +112,18 @@ class Plan:
             case ExchangeCall():
                 yield from self._exchange(leaf)
             case HostCall():
-                yield partial(self._on_host, leaf.callback)
+                yield partial(_on_host, self._context.device, leaf.callback)
+            case Reduction():
+                yield partial(_reduce, self._context, self._placement, leaf)
 
     def _exchange(self, call: ExchangeCall) -> Iterator[Step]:
-        space, mail = self._space, None
+        context, mail = self._context, None
         if crosses_processes(call):
-            mail = Mail(call, space.decomposition.comm, space.pool)
+            mail = Mail(call, context.decomposition.comm, context.pool)
             for parcel in mail.outgoing:
                 yield from self._moves.post(parcel, outgoing=True)
-            yield partial(self._on_host, mail.start)
+            yield context.device.synchronize
+            yield mail.start
         for each in call.transfers:
             yield from self._moves.gather(each.table.local, each.buffers, range(each.levels))
         if mail:
@@ -131,8 +132,8 @@ class Plan:
                 yield from self._moves.post(parcel, outgoing=False)
 
     def _stencil(self, call: StencilCall) -> Iterator[Launch]:
-        space, placement, box = self._space, self._placement, call.box
-        _check_levels(call, space.backend)
+        context, placement, box = self._context, self._placement, call.box
+        _check_levels(call, context.backend)
         uses = call.variant.footprint.fields
         outputs = [call.arguments[name] for name, use in uses.items() if use.written]
         arrays: list[np.ndarray | Spare] = []
@@ -151,24 +152,35 @@ class Plan:
             else:
                 arrays.append(memory)
         written = [use.written for use in uses.values()]
-        scalars = [call.scalars[name] for name in call.variant.footprint.scalars]
+        cells = list(call.cells)
         if searched := passes.searched(call.variant):
-            arrays.append(space.memory_of(space.level.buffer))
+            arrays.append(placement.memory(context.level))
             origins.append(0)
             written.append(False)
         for name in searched:
             top, count = (box.k, call.arguments[name].levels) if name in uses else (0, box.nk)
-            scalars += [np.int32(-top), np.int32(count - 1 - top)]
-        sizes = (space.geometry.patches, *box[3:])
-        words = frame(space.threads, sizes, self._executor.strides, origins, scalars)
+            cells += cells_of(-top, count - 1 - top)
+        sizes = (context.geometry.patches, *box[3:])
+        words = frame(context.threads, sizes, self._executor.strides, origins, addresses(cells))
         kernel = load(self._executor.product(call.variant))
         if size := kernel.workspace(words):
             arrays.append(self._spare("workspace").at_least(size))
             written.append(True)
-        yield Launch(kernel, arrays, written, words)
+        yield Launch(kernel, arrays, written, words, cells, context.device)
 
     def _spare(self, name: object) -> Spare:
-        return self._spares.setdefault(name, Spare(self._space.pool, name))
+        return self._spares.setdefault(name, Spare(self._context.pool, name))
+
+
+def _on_host(device: Host, action: Callable[[], object]) -> None:
+    with device.paused():
+        action()
+
+
+def _reduce(context: Context, placement: Placement, call: Reduction) -> None:
+    context.device.fetch(placement.memory(call.source))
+    reduce_on_host(call, placement.view(call.source), context.decomposition)
+    context.device.send(placement.memory(call.result))
 
 
 def _check_levels(call: StencilCall, backend: str) -> None:
