@@ -7,7 +7,7 @@ import xarray as xr
 from outpace.dsl import Space
 from outpace.fv3core import DynamicalCore, DynamicsOptions, Grid, Sampler, State, Stretch
 from outpace.fv3core.initial import CASES, initialize, read_terrain, terrain
-from outpace.util.planet import EARTH
+from outpace.util.planet import EARTH, Planet
 from tests.fv3core.grids import assert_same_bits, make_grid
 
 
@@ -51,6 +51,16 @@ def test_smooth_ground_is_reproduced(read, step, error, stretch):
     grid = make_grid(49, stretch=stretch)
     height = read(dataset(hills, step), grid)
     assert abs(height - Sampler(grid).cell_mean(hills)).max() < error
+
+
+def test_terrain_is_read_for_the_planet(read):
+    mars = Planet(radius=3.39e6, gravity=3.71)
+    grid = make_grid(planet=mars)
+    data = dataset(lambda lon, lat: 5.0 * mars.gravity * hills(lon, lat), 0.5)
+    data.z.attrs["units"] = "m2 s-2"
+    np.testing.assert_allclose(read(data, grid), 5.0 * read(dataset(hills, 0.5)), rtol=1e-9)
+    with pytest.raises(ValueError, match="no ground on this planet is above 47579 m"):
+        read(dataset(lambda lon, lat: 50.0 * hills(lon, lat)), grid)
 
 
 def test_a_fine_file_is_averaged_not_sampled(read):

@@ -1,5 +1,7 @@
 """Subgrid mixing conserves what it moves, and acts only where air is unstable."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -50,11 +52,17 @@ def values(fields):
     return {name: array.view[:].copy() for name, array in (arrays | fields["tracers"]).items()}
 
 
-def mix(space, fields, *, layers=NZ, moist=True, hydrostatic=False):
+def mix(space, fields, *, layers=NZ, moist=True, hydrostatic=False, planet=EARTH):
     """The values before and after a step that relaxes all the way, the wind tendency applied."""
     before = values(fields)
     mixing = SubgridMixing(
-        space, time_scale=DT, layers=layers, top_pressure=TOP, moist=moist, hydrostatic=hydrostatic
+        space,
+        time_scale=DT,
+        layers=layers,
+        top_pressure=TOP,
+        moist=moist,
+        hydrostatic=hydrostatic,
+        planet=planet,
     )
     with np.errstate(invalid="ignore"):
         tendency = mixing(**fields, dt=DT)
@@ -64,14 +72,13 @@ def mix(space, fields, *, layers=NZ, moist=True, hydrostatic=False):
     return before, after
 
 
-def total_energy(air, moist):
+def total_energy(air, moist, planet=EARTH):
     """Internal plus kinetic; layers keep their heights, so potential energy does not change."""
-    capacity = EARTH.heat_capacity_at_constant_volume
+    capacity = dry = planet.heat_capacity_at_constant_volume
     if moist:
         capacities = (c.CV_VAPOR, c.C_LIQUID, c.C_LIQUID, c.C_ICE, c.C_ICE, c.C_ICE)
         capacity += sum(
-            air[q] * (cq - EARTH.heat_capacity_at_constant_volume)
-            for q, cq in zip(WATER_SPECIES, capacities, strict=True)
+            air[q] * (cq - dry) for q, cq in zip(WATER_SPECIES, capacities, strict=True)
         )
     speed_squared = sum(air[f"{way}_wind"] ** 2 for way in ("eastward", "northward", "vertical"))
     return capacity * air["temperature"] + 0.5 * speed_squared
@@ -99,6 +106,39 @@ def test_hydrostatic_columns_conserve_tracers_and_momentum(backend):
         scale = np.abs(before[name] * before["pressure_thickness"]).sum(-1).max()
         assert np.abs(change.sum(-1)).max() < 1e-14 * scale < 1e-10 * np.abs(change).max(), name
     np.testing.assert_array_equal(after["vertical_wind"], before["vertical_wind"])
+
+
+@pytest.mark.parametrize("hydrostatic", [False, True])
+def test_similar_columns_on_another_planet_mix_alike(backend, hydrostatic):
+    """Kept within the temperatures that the scheme takes for sound."""
+    colder, lower, thinner = 0.9, 0.5, 0.01
+    planet = replace(
+        EARTH,
+        gravity=EARTH.gravity / lower,
+        gas_constant=EARTH.gas_constant / colder,
+        heat_capacity=EARTH.heat_capacity / colder,
+        reference_pressure=EARTH.reference_pressure * thinner,
+    )
+    factors = {"temperature": colder, "height_thickness": lower, "pressure_thickness": thinner}
+    space, fields = columns(backend, noise=1.0)
+    for name, factor in factors.items():
+        fields[name].view[:] *= factor
+    fields["log_pressure"].view[:] += np.log(thinner)
+    _, found = mix(space, fields, moist=False, hydrostatic=hydrostatic, planet=planet)
+    before, expected = mix(*columns(backend, noise=1.0), moist=False, hydrostatic=hydrostatic)
+    for name in ("temperature", "eastward_wind"):
+        assert np.abs(expected[name] - before[name]).max() > 1.0
+        np.testing.assert_allclose(found[name] / factors.get(name, 1.0), expected[name], atol=1e-9)
+
+
+def test_moist_columns_of_other_air_conserve_their_energy(backend):
+    planet = replace(EARTH, gas_constant=250.0, heat_capacity=1100.0)
+    before, after = mix(*columns(backend, noise=1.0), planet=planet)
+    first, last = (
+        (total_energy(air, True, planet) * air["pressure_thickness"]).sum(-1)
+        for air in (before, after)
+    )
+    np.testing.assert_allclose(last, first, rtol=1e-14)
 
 
 def test_stable_air_is_left_alone(backend):

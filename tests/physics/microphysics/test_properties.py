@@ -6,6 +6,7 @@ import pytest
 from outpace.dsl import CELLS
 from outpace.physics import Microphysics, MicrophysicsOptions, step_microphysics
 from outpace.physics.microphysics.columns import Packing
+from outpace.util.planet import EARTH, Planet
 from outpace.util.planet.water import WATER_SPECIES
 from tests.physics.microphysics.soundings import LANDED, random_columns, water_path
 
@@ -36,6 +37,49 @@ def test_water_stays_positive_finite_and_conserved(seed, dt, options, backend):
     after = step_microphysics(before, dt, MicrophysicsOptions(**options), backend=backend)
     assert_sound(before, after, 1e-13)
     assert all(after[name].max() > 0.0 for name in LANDED)
+
+
+def test_the_same_air_under_twice_the_gravity_changes_alike(backend):
+    """The layers keep their mass and depth. Two processes that gravity drives are made up for."""
+    before, heavy = random_columns(5), Planet(gravity=2.0 * EARTH.gravity)
+    weights = ("pressure_thickness", "surface_geopotential")
+    options = MicrophysicsOptions(do_sedi_heat=False)
+    slowed = {"aling": options.aling / np.sqrt(2.0), "c_paut": options.c_paut / 2.0}
+    found = step_microphysics(
+        before | {name: 2.0 * before[name] for name in weights},
+        300.0,
+        options.model_copy(update=slowed),
+        backend=backend,
+        planet=heavy,
+    )
+    for name, values in step_microphysics(before, 300.0, options, backend=backend).items():
+        expected = 2.0 * values if name in weights else values
+        assert np.abs(found[name] - expected).max() <= 1e-9 * np.abs(expected).max(), name
+
+
+def test_falling_water_heats_in_proportion_to_gravity(backend):
+    columns = random_columns(5)
+
+    def warmed(gravity):
+        """With nothing left for gravity to speed up."""
+        weights = ("pressure_thickness", "surface_geopotential")
+        options = MicrophysicsOptions(aling=1.0 / np.sqrt(gravity), c_paut=0.5 / gravity)
+        return step_microphysics(
+            columns | {name: gravity * columns[name] for name in weights},
+            1.0,
+            options,
+            backend=backend,
+            planet=Planet(gravity=gravity * EARTH.gravity),
+        )["temperature"].sum()
+
+    one, two, four = map(warmed, (1.0, 2.0, 4.0))
+    assert two - one > 1e-4
+    assert four - two == pytest.approx(2.0 * (two - one), rel=0.01)
+
+
+def test_other_air_is_refused():
+    with pytest.raises(ValueError, match=r"GFDL microphysics holds only .* gas_constant is 189"):
+        step_microphysics(random_columns(0), 300.0, planet=Planet(gas_constant=189.0))
 
 
 def test_float32_is_sound_and_close_to_float64():
