@@ -199,12 +199,14 @@ def test_a_case_grows_with_its_planet(case):
 
 
 def test_the_mountain_is_in_balance_in_other_air():
-    """Interfaces of pure pressure are level. The Earth's gas constant would tilt them by 250 m."""
-    state = start(ALIEN, CASES["mountain"]())
-    below = state.height_thickness.view[:][..., grid_on(ALIEN).vertical.ks :]
+    """The model top is level."""
+    case, sphere = CASES["mountain"](), grid_on(ALIEN)
+    grid = Grid(sphere.space, sphere.metrics, case.levels(NZ).scaled_to(ALIEN))
+    state = State.zeros(grid.space, ())
+    initialize(state, grid, DynamicsOptions(), case)
     ground = state.surface_geopotential.view[:] / ALIEN.gravity
     assert np.ptp(ground) > 1000.0
-    assert np.ptp(ground - below.sum(axis=-1)) < 10.0
+    assert np.ptp(ground - state.height_thickness.view[:].sum(axis=-1)) < 10.0
 
 
 def test_the_cyclone_turns_with_its_planet():
