@@ -16,6 +16,7 @@ from outpace.fv3core.remap.interfaces import InterfacePressures, logarithm
 from outpace.fv3core.remap.negative_water import remove_negative_water
 from outpace.fv3core.state import State
 from outpace.fv3core.thermodynamics import Moisture, Thermodynamics
+from outpace.fv3core.transport.timer import TRANSPORT
 from outpace.fv3core.transport.tracers import TracerTransport
 from outpace.fv3core.winds import LatLonWinds
 
@@ -154,7 +155,8 @@ class DynamicalCore:
         )
         if self._advected:
             tracers = [state.tracers[name] for name in self._advected]
-            self._transport_tracers(tracers, initial_thickness, flow.mass_flux, flow.courant)
+            with space.timer(TRANSPORT):
+                self._transport_tracers(tracers, initial_thickness, flow.mass_flux, flow.courant)
         self._remap(state, flow.surface_vertical_wind, last_step=last_step)
         if self._balance:
             self._balance.after_remap(state)

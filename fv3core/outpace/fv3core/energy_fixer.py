@@ -8,7 +8,8 @@ from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
 from outpace.fv3core.thermodynamics import heat_capacity
-from outpace.util.planet.constants import GRAVITY, KAPPA
+
+_TIMER = "energy fixer"
 
 
 @stencil
@@ -27,6 +28,7 @@ def _add_column_energy(
     total: Surface64,
     top_pressure: Real,
     sign: Real,
+    gravity: Real,
 ) -> None:
     """Gravity times the kinetic, internal and potential energy over a unit of area.
 
@@ -38,15 +40,15 @@ def _add_column_energy(
         with interval(-1, None):
             base = terrain
         with interval(0, -1):
-            base = base[0, 0, 1] - GRAVITY * height_thickness[0, 0, 1]
+            base = base[0, 0, 1] - gravity * height_thickness[0, 0, 1]
     with computation(BACKWARD), interval(...):
         squares = u * u + u[0, 1, 0] * u[0, 1, 0] + v * v + v[1, 0, 0] * v[1, 0, 0]
         kinetic = 0.25 * inverse_sin2 * (squares - (u + u[0, 1, 0]) * (v + v[1, 0, 0]) * cos)
         if __INLINED(hydrostatic):
             specific = capacity * density_temperature + terrain + kinetic
-            energy = pressure_thickness * specific + top_pressure * GRAVITY * height_thickness
+            energy = pressure_thickness * specific + top_pressure * gravity * height_thickness
         else:
-            potential = base - 0.5 * GRAVITY * height_thickness
+            potential = base - 0.5 * gravity * height_thickness
             internal = capacity * density_temperature / density_factor
             energy = pressure_thickness * (internal + potential + kinetic + 0.5 * w * w)
         total += sign * energy
@@ -59,10 +61,11 @@ def _add_column_uptake(
     log_pressure: Field,
     total: Surface64,
     top_pressure: Real,
+    kappa: Real,
 ) -> None:
     """The rise of that energy if each layer gains its Exner function in heat, per unit mass."""
     with computation(BACKWARD), interval(...):
-        lifting = KAPPA * top_pressure * (log_pressure[0, 0, 1] - log_pressure)
+        lifting = kappa * top_pressure * (log_pressure[0, 0, 1] - log_pressure)
         total += exner * (pressure_thickness - lifting)
 
 
@@ -103,7 +106,7 @@ class EnergyFixer:
         self._moist = options.nwat == 6 and options.use_cond
         self._area = space.surface(grid.metrics.area, np.float64)
         self._share = max(options.consv_te, 0.0)
-        self._fixed_gain = min(options.consv_te, 0.0) * GRAVITY * dt
+        self._fixed_gain = min(options.consv_te, 0.0) * grid.planet.gravity * dt
         self._lost, self._uptake = (space.array(CELLS.surface, dtype=np.float64) for _ in range(2))
         self._heat = space.array(CELLS.surface)
 
@@ -116,43 +119,51 @@ class EnergyFixer:
         self, state: State, density_temperature: Array, density_factor: Array, sign: float
     ) -> None:
         """Add `sign` times the energy of `state` to what has been lost."""
-        grid = self._grid
-        _add_column_energy(
-            *state.wind,
-            state.vertical_wind,
-            density_temperature,
-            density_factor,
-            heat_capacity(state, self._moist, isobaric=self._hydrostatic),
-            state.pressure_thickness,
-            state.height_thickness,
-            state.surface_geopotential,
-            grid.cell_cos,
-            grid.cell_inverse_sin2,
-            self._lost,
-            grid.vertical.ptop,
-            sign,
-            on=CELLS,
-            hydrostatic=self._hydrostatic,
-        )
+        with self._space.timer(_TIMER):
+            grid = self._grid
+            _add_column_energy(
+                *state.wind,
+                state.vertical_wind,
+                density_temperature,
+                density_factor,
+                self._capacity(state),
+                state.pressure_thickness,
+                state.height_thickness,
+                state.surface_geopotential,
+                grid.cell_cos,
+                grid.cell_inverse_sin2,
+                self._lost,
+                grid.vertical.ptop,
+                sign,
+                grid.planet.gravity,
+                on=CELLS,
+                hydrostatic=self._hydrostatic,
+            )
 
     def measure(self, state: State, density_factor: Array) -> None:
         """Find the heat that is due, after the last remap. `state` holds density temperature."""
-        self.count(state, state.temperature, density_factor, -1.0)
-        self._space.fill(self._uptake, 0.0, on=CELLS.surface)
-        _add_column_uptake(
-            state.exner,
-            state.pressure_thickness,
-            state.log_pressure,
-            self._uptake,
-            self._grid.vertical.ptop if self._hydrostatic else 0.0,
-            on=CELLS,
-        )
-        columns = self._lost, self._uptake
-        _weigh_by_area(*columns, self._area, self._share, self._fixed_gain, on=CELLS.surface)
-        totals = (self._space.reduce("sum", each) for each in columns)
-        _share_out(*totals, self._heat, on=CELLS.surface)
+        with self._space.timer(_TIMER):
+            self.count(state, state.temperature, density_factor, -1.0)
+            self._space.fill(self._uptake, 0.0, on=CELLS.surface)
+            _add_column_uptake(
+                state.exner,
+                state.pressure_thickness,
+                state.log_pressure,
+                self._uptake,
+                self._grid.vertical.ptop if self._hydrostatic else 0.0,
+                self._grid.planet.kappa,
+                on=CELLS,
+            )
+            columns = self._lost, self._uptake
+            _weigh_by_area(*columns, self._area, self._share, self._fixed_gain, on=CELLS.surface)
+            totals = (self._space.reduce("sum", each) for each in columns)
+            _share_out(*totals, self._heat, on=CELLS.surface)
 
     def warm(self, state: State, density_factor: Array) -> None:
         """Add that heat. `state` holds temperature."""
-        capacity = heat_capacity(state, self._moist, isobaric=self._hydrostatic)
-        _warm(state.temperature, state.exner, capacity, density_factor, self._heat, on=CELLS)
+        with self._space.timer(_TIMER):
+            capacity = self._capacity(state)
+            _warm(state.temperature, state.exner, capacity, density_factor, self._heat, on=CELLS)
+
+    def _capacity(self, state: State) -> Array:
+        return heat_capacity(state, self._moist, self._grid.planet, isobaric=self._hydrostatic)

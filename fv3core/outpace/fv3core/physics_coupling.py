@@ -46,17 +46,18 @@ class PhysicsCoupling:
         """Run the physics on a remapped state, whose temperature is density temperature."""
         first_level = 0 if last_step else self._first_cloudy_level
         if self._options.do_sat_adj or not self._options.do_inline_mp:
-            self._physics.adjust_saturation(
-                tracers=state.tracers,
-                density_temperature=state.temperature,
-                pressure_thickness=state.pressure_thickness,
-                height_thickness=state.height_thickness,
-                surface_geopotential=state.surface_geopotential,
-                dt=self._dt,
-                first_level=first_level,
-                last_step=last_step,
-                phase_changes=self._options.do_sat_adj,
-            )
+            with self._space.timer("microphysics"):
+                self._physics.adjust_saturation(
+                    tracers=state.tracers,
+                    density_temperature=state.temperature,
+                    pressure_thickness=state.pressure_thickness,
+                    height_thickness=state.height_thickness,
+                    surface_geopotential=state.surface_geopotential,
+                    dt=self._dt,
+                    first_level=first_level,
+                    last_step=last_step,
+                    phase_changes=self._options.do_sat_adj,
+                )
         if self._options.do_inline_mp:
             self._precipitate(state, first_level, last_step)
 
@@ -66,19 +67,20 @@ class PhysicsCoupling:
         self._lat_lon_winds(state.x_wind, state.y_wind, *before)
         for old, new in zip(before, after, strict=True):
             space.copy(old, new, on=CELLS)
-        self._physics.precipitate(
-            tracers=state.tracers,
-            density_temperature=state.temperature,
-            pressure_thickness=state.pressure_thickness,
-            height_thickness=state.height_thickness,
-            surface_geopotential=state.surface_geopotential,
-            eastward_wind=after[0],
-            northward_wind=after[1],
-            vertical_wind=state.vertical_wind,
-            dt=self._dt,
-            first_level=first_level,
-            last_step=last_step,
-        )
+        with space.timer("microphysics"):
+            self._physics.precipitate(
+                tracers=state.tracers,
+                density_temperature=state.temperature,
+                pressure_thickness=state.pressure_thickness,
+                height_thickness=state.height_thickness,
+                surface_geopotential=state.surface_geopotential,
+                eastward_wind=after[0],
+                northward_wind=after[1],
+                vertical_wind=state.vertical_wind,
+                dt=self._dt,
+                first_level=first_level,
+                last_step=last_step,
+            )
         for old, new, rate in zip(before, after, tendency, strict=True):
             _tendency(old, new, rate, self._dt, on=CELLS)
         self._apply_tendencies(state.x_wind, state.y_wind, tendency[0], tendency[1], self._dt)

@@ -12,7 +12,7 @@ from gt4py.cartesian.gtscript import __INLINED, PARALLEL, computation, exp, inte
 from outpace.dsl import CELLS, Array, Field, Real, Space, stencil
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
-from outpace.util.planet import EARTH, Planet
+from outpace.util.planet import Planet
 from outpace.util.planet.constants import C_ICE, C_LIQUID, CP_VAPOR, CV_VAPOR
 from outpace.util.planet.water import WATER_SPECIES
 
@@ -77,7 +77,7 @@ def _moist_heat_capacity(
         capacity = dry * of_dry_air + vapor * of_vapor + liquid * C_LIQUID + frozen * C_ICE
 
 
-def heat_capacity(state: State, moist: bool, planet: Planet = EARTH, *, isobaric: bool) -> Array:
+def heat_capacity(state: State, moist: bool, planet: Planet, *, isobaric: bool) -> Array:
     """In J/kg/K, at constant pressure or volume: of dry air, or if `moist` of air and water."""
     dry = planet.heat_capacity if isobaric else planet.heat_capacity_at_constant_volume
     vapor = CP_VAPOR if isobaric else CV_VAPOR

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from outpace.dsl import CELLS
+from outpace.dsl import CELLS, Parameter
 from outpace.physics import Microphysics, MicrophysicsOptions, step_microphysics
 from outpace.physics.microphysics.columns import Packing
 from outpace.util.planet import EARTH, Planet
@@ -75,6 +75,39 @@ def test_falling_water_heats_in_proportion_to_gravity(backend):
     one, two, four = map(warmed, (1.0, 2.0, 4.0))
     assert two - one > 1e-4
     assert four - two == pytest.approx(2.0 * (two - one), rel=0.01)
+
+
+def test_real_options_may_be_parameters_that_change_after_recording():
+    defaults = MicrophysicsOptions()
+    reals = {name: value for name, value in defaults if type(value) is float and name != "mp_time"}
+    changed = {name: 1.01 * value for name, value in reals.items()}
+    parameters = {name: Parameter(value) for name, value in reals.items()}
+
+    def recorded(values):
+        columns = random_columns(6)
+        packing = Packing(columns["temperature"].shape, backend="simd:cpu")
+        arrays = {name: packing.pack(values) for name, values in columns.items()}
+        scheme = Microphysics(
+            packing.space, defaults.model_copy(update=values), arrays["cell_area"]
+        )
+        names = ("pressure_thickness", "height_thickness", "surface_geopotential")
+        air = {name: arrays[name] for name in names}
+        air |= {"tracers": arrays, "density_temperature": arrays["temperature"], "dt": 60.0}
+
+        def step():
+            scheme.precipitate(**air, **{name: arrays[name] for name in WINDS})
+            scheme.adjust_saturation(**air)
+
+        return packing.space.record(step), arrays
+
+    (program, found), (plain, expected) = recorded(parameters), recorded(changed)
+    program.compile()
+    for name, parameter in parameters.items():
+        parameter.value = changed[name]
+    program()
+    plain()
+    for name, array in expected.items():
+        np.testing.assert_array_equal(found[name].view[:], array.view[:], name)
 
 
 def test_other_air_is_refused():

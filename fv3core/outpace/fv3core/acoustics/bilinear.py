@@ -39,7 +39,8 @@ class BilinearToCorners:
 
     def __call__(self, q: Array, on: Domain = CORNERS) -> Array:
         """Corner values of `q`, which needs one halo cell. `on` is `CORNERS` on any levels."""
-        corners = self._space.scratch(on)
-        _bilinear_to_corners(q, corners, self._west, self._south, on=on)
-        self._space.gather(self._cube_corners, corners, q, on=on)
-        return corners
+        with q.space.timer("interpolation to corners"):
+            corners = self._space.scratch(on)
+            _bilinear_to_corners(q, corners, self._west, self._south, on=on)
+            self._space.gather(self._cube_corners, corners, q, on=on)
+            return corners

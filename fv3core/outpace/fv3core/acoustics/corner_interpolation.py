@@ -127,23 +127,24 @@ class CellToCorner:
     def __call__(self, q: Array, on: Domain = CORNERS) -> Array:
         """Corner values of `q`, which needs two halo cells. `on` is `CORNERS` on any levels."""
         space = self._space
-        face = Pair(space.scratch(on), space.scratch(on))
-        for axis in AXES:
-            _cells_to_faces(
-                q,
-                face[axis],
-                self._on_edge[axis],
-                self._near_edge[axis],
-                *self._face_weights[axis],
-                on=on.grow_along(across(axis), (2, 1)),
-                axis=axis,
+        with space.timer("interpolation to corners"):
+            face = Pair(space.scratch(on), space.scratch(on))
+            for axis in AXES:
+                _cells_to_faces(
+                    q,
+                    face[axis],
+                    self._on_edge[axis],
+                    self._near_edge[axis],
+                    *self._face_weights[axis],
+                    on=on.grow_along(across(axis), (2, 1)),
+                    axis=axis,
+                )
+            corner = space.scratch(on)
+            _faces_to_corners(
+                *face, corner, self._near_any_edge, *self._on_edge, *self._edge_weight, on=on
             )
-        corner = space.scratch(on)
-        _faces_to_corners(
-            *face, corner, self._near_any_edge, *self._on_edge, *self._edge_weight, on=on
-        )
-        space.gather(self._cube_corners, corner, q, on=on)
-        return corner
+            space.gather(self._cube_corners, corner, q, on=on)
+            return corner
 
 
 def _face_weights(grid: Grid, axis: Axis) -> list[Values]:

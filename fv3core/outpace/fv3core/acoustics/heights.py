@@ -237,13 +237,14 @@ class DGridHeights:
         dt: float,
     ) -> AdvectedHeights:
         """Updates `height`, which needs its halo, with the layer flow of the D-grid step."""
-        on = CELLS.interfaces
-        courant, swept_area = self._at_interfaces(courant), self._at_interfaces(swept_area)
-        flux = self._transport(height, courant, swept_area, on=on)
-        loss = self._diffusion.loss(height)
-        _advect(height, *flux, *swept_area, height, self._grid.area, on=on)
-        subtract(height, loss, on=self._damped)
-        return _settle(height, surface_geopotential, dt, self._grid.planet, CELLS)
+        with height.space.timer("heights, without their transport"):
+            on = CELLS.interfaces
+            courant, swept_area = self._at_interfaces(courant), self._at_interfaces(swept_area)
+            flux = self._transport(height, courant, swept_area, on=on)
+            loss = self._diffusion.loss(height)
+            _advect(height, *flux, *swept_area, height, self._grid.area, on=on)
+            subtract(height, loss, on=self._damped)
+            return _settle(height, surface_geopotential, dt, self._grid.planet, CELLS)
 
     def _at_interfaces(self, layers: Pair[Array]) -> Pair[Array]:
         interfaces = Pair(*(self._grid.space.scratch(faces(axis).interfaces) for axis in AXES))

@@ -64,8 +64,13 @@ class HydrostaticColumns:
         self, air: Air | HalfStep, terrain: Array, height: Array, on: Domain
     ) -> tuple[Array, Array]:
         """Sets `height`. Returns the interfaces' Exner function, and its rise across each layer."""
-        exner, rise = self._space.scratch(CELLS.interfaces), self._space.scratch(CELLS)
-        planet, on, theta = self._planet, on.interfaces, air.potential_temperature
-        hydrostatic_exner(air.pressure_thickness, exner, self._top_pressure, planet.kappa, on=on)
-        _balance(theta, exner, terrain, rise, height, planet.heat_capacity, planet.gravity, on=on)
-        return exner, rise
+        with self._space.timer("hydrostatic balance"):
+            exner, rise = self._space.scratch(CELLS.interfaces), self._space.scratch(CELLS)
+            planet, on, theta = self._planet, on.interfaces, air.potential_temperature
+            hydrostatic_exner(
+                air.pressure_thickness, exner, self._top_pressure, planet.kappa, on=on
+            )
+            _balance(
+                theta, exner, terrain, rise, height, planet.heat_capacity, planet.gravity, on=on
+            )
+            return exner, rise

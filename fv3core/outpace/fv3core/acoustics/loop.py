@@ -103,28 +103,30 @@ class AcousticLoop:
         """Returns the cells' wind before the step, and the surface vertical wind during it."""
         space = self._space
         vertical_wind = None if self._hydrostatic else air.vertical_wind
-        half = self._c_grid_step(
-            air.wind, air.pressure_thickness, air.potential_temperature, vertical_wind, 0.5 * dt
-        )
+        with space.timer("C-grid step"):
+            half = self._c_grid_step(
+                air.wind, air.pressure_thickness, air.potential_temperature, vertical_wind, 0.5 * dt
+            )
         self._columns.half_step(air, terrain, height, half, 0.5 * dt)
         exchange(space, half.wind, half.divergence)
 
         if self._external_mode:
             corner_thickness = self._external_mode.corner_thickness(air.pressure_thickness)
-        flow = self._d_grid_step(
-            thickness=air.pressure_thickness,
-            potential_temperature=air.potential_temperature,
-            vertical_wind=vertical_wind,
-            condensate=air.condensate,
-            wind=air.wind,
-            c_grid_wind=half.wind,
-            cell_wind=half.cell_wind,
-            divergence=half.divergence,
-            mass_flux_sum=sums.mass_flux,
-            courant_sum=sums.courant,
-            heat_source=sums.heat,
-            dt=dt,
-        )
+        with space.timer("D-grid step, without its transport"):
+            flow = self._d_grid_step(
+                thickness=air.pressure_thickness,
+                potential_temperature=air.potential_temperature,
+                vertical_wind=vertical_wind,
+                condensate=air.condensate,
+                wind=air.wind,
+                c_grid_wind=half.wind,
+                cell_wind=half.cell_wind,
+                divergence=half.divergence,
+                mass_flux_sum=sums.mass_flux,
+                courant_sum=sums.courant,
+                heat_source=sums.heat,
+                dt=dt,
+            )
         if self._external_mode and half.divergence is not None:
             self._external_mode(air.wind, half.divergence, corner_thickness)
         surface_wind = self._columns.full_step(air, terrain, height, flow, dt, last=last)

@@ -44,11 +44,13 @@ class NonHydrostaticColumns:
     def half_step(self, air: Air, terrain: Array, height: Array, half: HalfStep, dt: float) -> None:
         """Accelerates the C-grid wind of `half`."""
         assert half.vertical_wind is not None
-        heights = self._c_grid_heights(height, terrain, half.swept_area, dt)
+        with self._space.timer("heights, without their transport"):
+            heights = self._c_grid_heights(height, terrain, half.swept_area, dt)
         column = Column(
             half.pressure_thickness, half.potential_temperature, air.condensate, air.kappa
         )
-        pressure = self._solver.half_step(column, half.vertical_wind, heights, terrain, dt)
+        with self._space.timer("vertical solvers"):
+            pressure = self._solver.half_step(column, half.vertical_wind, heights, terrain, dt)
         self._c_grid_gradient(half.wind, half.pressure_thickness, pressure, heights.height, dt)
 
     def full_step(
@@ -58,7 +60,10 @@ class NonHydrostaticColumns:
         space = self._space
         heights = self._d_grid_heights(height, terrain, flow.courant, flow.swept_area, dt)
         depths = air.height_thickness if last else space.scratch(CELLS)
-        excess = self._solver.full_step(air.column, air.vertical_wind, heights, terrain, depths, dt)
+        with space.timer("vertical solvers"):
+            excess = self._solver.full_step(
+                air.column, air.vertical_wind, heights, terrain, depths, dt
+            )
         if self._rayleigh:
             self._rayleigh.damp_vertical_wind(air.vertical_wind, dt)
         for_next_step = (air.vertical_wind, air.potential_temperature, air.condensate)
@@ -66,6 +71,7 @@ class NonHydrostaticColumns:
 
         exner = space.scratch(CELLS.interfaces)
         on, kappa = CELLS.grow(2).interfaces, self._planet.kappa
-        hydrostatic_exner(air.pressure_thickness, exner, self._top_pressure, kappa, on=on)
+        with space.timer("pressure gradients"):
+            hydrostatic_exner(air.pressure_thickness, exner, self._top_pressure, kappa, on=on)
         self._d_grid_gradient(air.wind, air.pressure_thickness, exner, excess, height, dt)
         return heights.surface_vertical_wind

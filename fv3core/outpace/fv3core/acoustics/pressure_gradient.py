@@ -76,18 +76,19 @@ class CGridPressureGradient:
 
         In hydrostatic air, the Exner function and its thickness take the place of pressure.
         """
-        for axis in AXES:
-            _push_across_face(
-                wind[axis],
-                thickness,
-                pressure,
-                height,
-                self._inverse_distance[axis],
-                dt,
-                self._gravity,
-                on=faces(axis),
-                axis=axis,
-            )
+        with height.space.timer("pressure gradients"):
+            for axis in AXES:
+                _push_across_face(
+                    wind[axis],
+                    thickness,
+                    pressure,
+                    height,
+                    self._inverse_distance[axis],
+                    dt,
+                    self._gravity,
+                    on=faces(axis),
+                    axis=axis,
+                )
 
 
 class DGridPressureGradient:
@@ -115,20 +116,21 @@ class DGridPressureGradient:
 
         `exner`, `height` and the non-hydrostatic pressure `excess`, if any, are on interfaces.
         """
-        interfaces = [
-            None if q is None else self._to_corners(q, CORNERS.interfaces)
-            for q in (exner, excess, height)
-        ]
-        corner_thickness = None if excess is None else self._to_corners(thickness)
-        for axis in AXES:
-            _push_along_face(
-                wind[axis],
-                corner_thickness,
-                *interfaces,
-                self._inverse_length[across(axis)],
-                dt,
-                self._gravity,
-                on=faces(across(axis)),
-                axis=axis,
-                hydrostatic=excess is None,
-            )
+        with height.space.timer("pressure gradients"):
+            interfaces = [
+                None if q is None else self._to_corners(q, CORNERS.interfaces)
+                for q in (exner, excess, height)
+            ]
+            corner_thickness = None if excess is None else self._to_corners(thickness)
+            for axis in AXES:
+                _push_along_face(
+                    wind[axis],
+                    corner_thickness,
+                    *interfaces,
+                    self._inverse_length[across(axis)],
+                    dt,
+                    self._gravity,
+                    on=faces(across(axis)),
+                    axis=axis,
+                    hydrostatic=excess is None,
+                )

@@ -105,10 +105,11 @@ class VerticalRemap:
         temperature. In the `last_step`, `state.pressure_velocity` moves from the lower interfaces
         of the old layers to the middle of the new ones.
         """
-        for wind, faces in ((state.x_wind, Y_FACES), (state.y_wind, X_FACES)):
-            remap = ColumnRemap(*self._pressures(state.pressure_thickness, faces), faces)
-            remap(wind, self._options.kord_mt, Kind.WIND)
-        self._remap_cells(state, surface_vertical_wind, last_step)
+        with self._space.timer("vertical remap"):
+            for wind, faces in ((state.x_wind, Y_FACES), (state.y_wind, X_FACES)):
+                remap = ColumnRemap(*self._pressures(state.pressure_thickness, faces), faces)
+                remap(wind, self._options.kord_mt, Kind.WIND)
+            self._remap_cells(state, surface_vertical_wind, last_step)
 
     def _remap_cells(
         self, state: State, surface_vertical_wind: Array | None, last_step: bool

@@ -9,6 +9,7 @@ from gt4py.cartesian.gtscript import PARALLEL, computation, function, interval
 from outpace.dsl import AXES, CELLS, Array, Domain, Field, Pair, Real, Surface, faces, stencil
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.transport.laplacian import MAX_HALO, Laplacian
+from outpace.fv3core.transport.timer import TRANSPORT
 
 
 @function
@@ -93,37 +94,40 @@ class Diffusion:
 
     def add_fluxes(self, q: Array, flux: Pair[Array], mass: Array | None = None) -> None:
         """Add the diffusive fluxes of `q` to `flux`, weighted by `mass` if `q` is per unit mass."""
-        for band, potential in self._potentials(q):
-            for axis in AXES:
-                terms = (flux[axis], self._grid.diffusion_weight[axis], band.diffusivity)
-                on = faces(axis).at_levels_of(band.cells)
-                if mass is None:
-                    add_flux(potential, *terms, on=on, axis=axis)
-                else:
-                    add_mass_weighted_flux(potential, mass, *terms, on=on, axis=axis)
+        with q.space.timer(TRANSPORT):
+            for band, potential in self._potentials(q):
+                for axis in AXES:
+                    terms = (flux[axis], self._grid.diffusion_weight[axis], band.diffusivity)
+                    on = faces(axis).at_levels_of(band.cells)
+                    if mass is None:
+                        add_flux(potential, *terms, on=on, axis=axis)
+                    else:
+                        add_mass_weighted_flux(potential, mass, *terms, on=on, axis=axis)
 
     def fluxes(self, q: Array) -> Pair[Array]:
         """The amount of `q` (times m2) that crosses each face in one step, towards higher index."""
         space = self._grid.space
-        flux = Pair(*(space.scratch(faces(axis).at_levels_of(self._cells)) for axis in AXES))
-        for cells, axis in itertools.product(self._undamped, AXES):
-            space.fill(flux[axis], 0.0, on=faces(axis).at_levels_of(cells))
-        for band, potential in self._potentials(q):
-            for axis in AXES:
-                weight = self._grid.diffusion_weight[axis]
-                on = faces(axis).at_levels_of(band.cells)
-                set_flux(potential, flux[axis], weight, band.diffusivity, on=on, axis=axis)
-        return flux
+        with space.timer(TRANSPORT):
+            flux = Pair(*(space.scratch(faces(axis).at_levels_of(self._cells)) for axis in AXES))
+            for cells, axis in itertools.product(self._undamped, AXES):
+                space.fill(flux[axis], 0.0, on=faces(axis).at_levels_of(cells))
+            for band, potential in self._potentials(q):
+                for axis in AXES:
+                    weight = self._grid.diffusion_weight[axis]
+                    on = faces(axis).at_levels_of(band.cells)
+                    set_flux(potential, flux[axis], weight, band.diffusivity, on=on, axis=axis)
+            return flux
 
     def loss(self, q: Array) -> Array:
         """What one step takes from `q`: the divergence of `fluxes`, without storing them."""
         space = self._grid.space
-        loss = space.scratch(self._cells)
-        for cells in self._undamped:
-            space.fill(loss, 0.0, on=cells)
-        for band, potential in self._potentials(q):
-            band.laplacian.apply(potential, loss, band.cells)
-        return loss
+        with space.timer(TRANSPORT):
+            loss = space.scratch(self._cells)
+            for cells in self._undamped:
+                space.fill(loss, 0.0, on=cells)
+            for band, potential in self._potentials(q):
+                band.laplacian.apply(potential, loss, band.cells)
+            return loss
 
     def _potentials(self, q: Array) -> Iterator[tuple[_Band, Array]]:
         """For each damped band, the field down whose gradient the flux runs."""

@@ -13,6 +13,7 @@ from gt4py.cartesian.gtscript import PARALLEL, computation, interval
 from outpace.dsl import CELLS, CORNERS, Array, Domain, Field, Pair, Real, Surface, stencil
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.grid.metrics import Values
+from outpace.fv3core.transport.timer import TRANSPORT
 from outpace.util.arrays.dimensions import N_HALO_DEFAULT
 from outpace.util.mesh.decomposition import CubeCorner, Stagger
 from outpace.util.mesh.gather import Gather
@@ -161,11 +162,12 @@ class Laplacian:
 
     def apply(self, q: Array, loss: Array, on: Domain, halo: int = 0) -> None:
         """Write the operator's result on the levels of `on`, `halo` points beyond the patch."""
-        domain = self._points.at_levels_of(on)
-        net_outflow(q, loss, *self._terms, on=domain.grow(halo))
-        table = self._corner_tables[halo]
-        if table.weight.size:
-            self._space.gather(table, loss, q, on=domain)
+        with q.space.timer(TRANSPORT):
+            domain = self._points.at_levels_of(on)
+            net_outflow(q, loss, *self._terms, on=domain.grow(halo))
+            table = self._corner_tables[halo]
+            if table.weight.size:
+                self._space.gather(table, loss, q, on=domain)
 
     def power(self, q: Array, times: int, on: Domain, halo: int = 0) -> Array:
         """The operator applied `times` times to `q`, which needs `halo + times` halo points."""

@@ -17,6 +17,7 @@ from outpace.dsl import (
 )
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.transport.ppm import edge_masks, face_mean, scheme_externals
+from outpace.fv3core.transport.timer import TRANSPORT
 from outpace.util.arrays.dimensions import N_HALO_DEFAULT
 from outpace.util.mesh.corners import scalar_corner_fill
 
@@ -83,38 +84,39 @@ class Transport:
             on: the cells, with the levels to work on.
         """
         space = self._grid.space
-        carrier = swept_area if mass_flux is None else mass_flux
-        domains = Pair(*(faces(axis).at_levels_of(on) for axis in AXES))
+        with space.timer(TRANSPORT):
+            carrier = swept_area if mass_flux is None else mass_flux
+            domains = Pair(*(faces(axis).at_levels_of(on) for axis in AXES))
 
-        mean = Pair(*(space.scratch(domain) for domain in domains))
-        for axis in AXES:
-            space.gather(self._corner_fill[axis], q, on=on)
-            face_mean(
-                q,
-                courant[axis],
-                mean[axis],
-                *self._edges[axis],
-                on=domains[axis].grow_along(across(axis), N_HALO_DEFAULT),
-                axis=axis,
-                **self._inner,
-            )
+            mean = Pair(*(space.scratch(domain) for domain in domains))
+            for axis in AXES:
+                space.gather(self._corner_fill[axis], q, on=on)
+                face_mean(
+                    q,
+                    courant[axis],
+                    mean[axis],
+                    *self._edges[axis],
+                    on=domains[axis].grow_along(across(axis), N_HALO_DEFAULT),
+                    axis=axis,
+                    **self._inner,
+                )
 
-        flux = Pair(*(space.scratch(domain) for domain in domains))
-        for axis in AXES:
-            other = across(axis)
-            symmetric_flux(
-                q,
-                mean[axis],
-                mean[other],
-                swept_area[other],
-                courant[axis],
-                carrier[axis],
-                flux[axis],
-                self._grid.area,
-                *self._edges[axis],
-                on=domains[axis],
-                axis=axis,
-                other=other,
-                **self._outer,
-            )
-        return flux
+            flux = Pair(*(space.scratch(domain) for domain in domains))
+            for axis in AXES:
+                other = across(axis)
+                symmetric_flux(
+                    q,
+                    mean[axis],
+                    mean[other],
+                    swept_area[other],
+                    courant[axis],
+                    carrier[axis],
+                    flux[axis],
+                    self._grid.area,
+                    *self._edges[axis],
+                    on=domains[axis],
+                    axis=axis,
+                    other=other,
+                    **self._outer,
+                )
+            return flux

@@ -13,6 +13,7 @@ from gt4py.cartesian.gtscript import exp, function, sqrt
 
 from outpace.dsl import Field, Real
 from outpace.physics.microphysics.options import MicrophysicsOptions
+from outpace.physics.microphysics.step import applied
 from outpace.physics.microphysics.thermodynamics import per_dry_capacity
 from outpace.util.planet.constants import R_VAPOR, T_FREEZE
 
@@ -74,13 +75,14 @@ class Particles:
     @property
     def size(self) -> PowerLaw:
         power = 1.0 / (self.shape + 3.0)
-        unit_content = math.pi / 6.0 * self.density * self.intercept * math.gamma(self.shape + 3.0)
+        gamma = applied(math.gamma, self.shape + 3.0)
+        unit_content = math.pi / 6.0 * self.density * self.intercept * gamma
         return PowerLaw(unit_content**-power, power)
 
     def moment(self, order: float) -> PowerLaw:
         """Sum of D**order over the particles in a cubic metre."""
         power = self.shape + order
-        factor = self.intercept * math.gamma(power) * self.size.factor**power
+        factor = self.intercept * applied(math.gamma, power) * self.size.factor**power
         return PowerLaw(factor, power * self.size.power)
 
     @property
@@ -99,7 +101,7 @@ class Particles:
     def ventilation(self) -> tuple[float, float, float, float]:
         """The coefficients of `ventilated_size`."""
         schmidt = (KINEMATIC_VISCOSITY / VAPOR_DIFFUSIVITY) ** (1.0 / 3.0)
-        flow = 0.31 * schmidt * math.sqrt(self.speed_factor / KINEMATIC_VISCOSITY)
+        flow = 0.31 * schmidt * applied(math.sqrt, self.speed_factor / KINEMATIC_VISCOSITY)
         return (
             *self.moment(1.0).times(2.0 * math.pi * 0.78),
             *self.moment(0.5 * (3.0 + self.speed_power)).times(2.0 * math.pi * flow),

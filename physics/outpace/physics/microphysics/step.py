@@ -1,10 +1,17 @@
 """What the processes need besides the air."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import exp
+from typing import Any
 
-from outpace.dsl import Array
+from outpace.dsl import Array, Parameter
 from outpace.physics.microphysics.options import MicrophysicsOptions
+
+
+def applied(function: Callable[[float], float], number: Any) -> Any:
+    """`function` of a number, or of a `Parameter`, which any real option but `mp_time` may be."""
+    return Parameter.derive(function, number) if isinstance(number, Parameter) else function(number)
 
 
 @dataclass(frozen=True)
@@ -18,4 +25,4 @@ class Step:
 
     def relaxed(self, time_scale: float) -> float:
         """Share of a departure that decays within the step."""
-        return 1.0 - exp(-self.dt / time_scale)
+        return 1.0 - applied(exp, -self.dt / time_scale)

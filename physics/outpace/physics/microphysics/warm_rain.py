@@ -15,7 +15,7 @@ from outpace.physics.microphysics.particles import (
     ventilated_size,
 )
 from outpace.physics.microphysics.saturation import saturation_and_slope
-from outpace.physics.microphysics.step import Step
+from outpace.physics.microphysics.step import Step, applied
 from outpace.physics.microphysics.thermodynamics import (
     ALL_FROZEN,
     TRACE,
@@ -26,7 +26,7 @@ from outpace.physics.microphysics.thermodynamics import (
 
 def evaporate_rain(air: Air, step: Step) -> None:
     """Lin et al. (1983), in the subsaturated part of a cell. Fortran FV3: `prevp`."""
-    time_scale = step.options.tau_revp
+    share = applied(lambda tau: step.relaxed(tau) if tau > 1.0e-6 else 1.0, step.options.tau_revp)
     _evaporate_rain(
         air.vapor,
         air.rain,
@@ -38,7 +38,7 @@ def evaporate_rain(air: Air, step: Step) -> None:
         air.spread,
         step.water_table,
         air.space.level,
-        step.dt * (step.relaxed(time_scale) if time_scale > 1.0e-6 else 1.0),
+        step.dt * share,
         *Particles.rain(step.options).ventilation,
         on=air.on,
         isobaric=air.isobaric,

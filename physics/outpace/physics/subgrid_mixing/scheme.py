@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from gt4py.cartesian.gtscript import BACKWARD, PARALLEL, computation, interval
 
-from outpace.dsl import CELLS, Array, Field, Pair, Real, Space, stencil
+from outpace.dsl import CELLS, Array, Field, Pair, Parameter, Real, Space, stencil
 from outpace.physics.subgrid_mixing import hydrostatic, non_hydrostatic
 from outpace.physics.subgrid_mixing.richardson import critical_richardson
 from outpace.util.planet import EARTH, Planet
@@ -78,18 +78,18 @@ class SubgridMixing:
         self,
         space: Space,
         *,
-        time_scale: float,
+        time_scale: float | Parameter,
         layers: int,
         top_pressure: float,
         moist: bool,
         hydrostatic: bool = False,
         planet: Planet = EARTH,
     ) -> None:
-        if time_scale <= 0:
+        if not isinstance(time_scale, Parameter) and time_scale <= 0:
             raise ValueError(f"subgrid mixing needs a positive fv_sg_adj, not {time_scale}")
         self._space = space
         self._planet = planet
-        self._time_scale = float(time_scale)
+        self._time_scale = time_scale
         self._layers = min(layers, space.nz)
         self._moist = moist
         self._hydrostatic = hydrostatic

@@ -1,0 +1,3 @@
+"""The name under which a profile books this folder's work."""
+
+TRANSPORT = "horizontal transport and diffusion"
