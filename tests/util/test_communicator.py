@@ -1,4 +1,5 @@
 import io
+import pickle
 from datetime import datetime
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 
 import outpace.util as util
 from outpace.util import Quantity, Stagger
+from outpace.util.parallel.comms.caching import Record
 from outpace.util.testing import ConcurrencyError, DummyComm
 from tests.util.ranks import cube_ranks, scatter
 from tests.util.sphere import field, without_halo
@@ -167,3 +169,32 @@ def test_a_recorded_rank_replays_alone():
     assert alone.tile.comm.bcast(None) == "sent"
     with pytest.raises(RuntimeError, match="more than the recorded"):
         alone.halo_update(replayed, HALO)
+
+
+def test_a_record_opens_wherever_its_classes_lay():
+    metadata = util.Quantity(np.zeros(2), ["x"], "m").metadata
+    record = Record(1, 2, [metadata, [np.array([1, 5]), np.array([3, 2])]])
+    stored = pickle.dumps(record, protocol=0)  # which spells out the modules as lines of text
+    for today, released in (("parallel.comms.", "comms."), ("arrays.quantity", "quantity")):
+        assert today.encode() in stored
+        stored = stored.replace(today.encode(), released.encode())
+    reader = util.CachingCommReader.load(io.BytesIO(stored))
+    assert reader.bcast(None) == metadata
+    assert reader.maximum(np.array([3, 2])).tolist() == [3, 5]
+
+
+def test_a_record_of_steps_has_only_halos_and_maxima():
+    writer, file = util.CachingCommWriter(util.NullComm(1, 2, 7.0), only_steps=True), io.BytesIO()
+    writer.bcast("left out")
+    writer.Recv(np.zeros(5), 0)
+    writer.Irecv(np.zeros(2), 0).wait()
+    writer.maximum(np.array([4]))
+    writer.dump(file)
+    file.seek(0)
+
+    reader, halo = util.CachingCommReader(Record.load_steps(file, 1)), np.zeros(2)
+    assert (reader.Get_size(), reader.bcast("own")) == (2, "own")
+    reader.Irecv(halo, 0).wait()
+    assert halo.tolist() == [7.0, 7.0]
+    with pytest.raises(RuntimeError, match="other messages"):
+        reader.maximum(np.array([4.0]))
