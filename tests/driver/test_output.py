@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from outpace.util.planet.constants import GRAVITY
+from outpace.util.planet import EARTH
 from tests.driver.cases import COMMAND, outpace, read_restart, snapshot
 from tests.mpi.launch import mpiexec
 
@@ -50,7 +50,7 @@ def test_output_holds_the_state_and_the_precipitation(moist_case, to_out):
         "pt_z30": state["pt"][..., 30],
     }.items():
         np.testing.assert_array_equal(last[name], expected.astype(last[name].dtype))
-    vapor = (state["sphum"] * state["delp"]).sum(-1) / GRAVITY
+    vapor = (state["sphum"] * state["delp"]).sum(-1) / EARTH.gravity
     np.testing.assert_allclose(last.column_integrated_qvapor, vapor, rtol=1e-6)
     np.testing.assert_allclose(last.pe[..., -1], 100.0 + state["delp"].sum(-1), rtol=1e-6)
     assert last.accumulated_precipitation.max() > 0.1

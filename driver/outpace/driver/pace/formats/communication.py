@@ -46,7 +46,10 @@ def save_record(config: Config, comm: Any) -> None:
 
 
 def _replay(rank: int, path: Path) -> CachingCommReader:
-    misfit = RunError(f"{path}: is the record of a shorter run, or of other settings")
+    misfit = RunError(
+        f"{path}: is the record of a shorter run, of other settings or of another version of "
+        "Outpace; record it again with comm_config.type write"
+    )
     try:
         with path.open("rb") as file:
             return CachingCommReader(Record.load_steps(file, rank), misfit=misfit)
