@@ -17,9 +17,10 @@ PATIENCE = 600
 
 @contextmanager
 def started(*arguments, launcher=(MPIEXEC,), **environment):
+    path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
     job = subprocess.Popen(
         [*launcher, *map(str, arguments)],
-        env={**os.environ, "PYTHONPATH": str(ROOT), **environment},
+        env={**os.environ, "PYTHONPATH": path, **environment},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

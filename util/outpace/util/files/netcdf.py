@@ -46,7 +46,7 @@ def creating(
             then write all of each time that it begins.
         compression: the zlib level, for netCDF-4.
     """
-    form = _classic_format(arrays) if classic else "NETCDF4"
+    form: Any = _classic_format(arrays) if classic else "NETCDF4"
     partial = partial_path(path)
     try:
         with _closing(_NewFile(partial, "w", format=form, keepweakref=True)) as file:

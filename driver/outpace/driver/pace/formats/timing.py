@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from outpace.driver.errors import writing
-from outpace.driver.model.model import Model
+from outpace.driver.model.model import BareModel
 
 _SECONDS_BETWEEN_WRITES = 10.0
 
@@ -21,10 +21,16 @@ _TIMERS = {
 }
 
 
+def _timer_of(module: str) -> str | None:
+    if module and not module.startswith("outpace."):
+        return "Physics"  # a user's component
+    return next((timer for home, timer in _TIMERS.items() if module.startswith(home)), None)
+
+
 class TimingCollector:
     """Takes the model's steps and times them. Rank 0 keeps `<date and time>.json` up to date."""
 
-    def __init__(self, model: Model, experiment_name: str) -> None:
+    def __init__(self, model: BareModel, experiment_name: str) -> None:
         self._model, self._experiment_name = model, experiment_name
         self._began = datetime.now()
         self._times: dict[str, list[float]] = defaultdict(list)
@@ -37,7 +43,7 @@ class TimingCollector:
         self._times["mainloop"].append(time.perf_counter() - before)
         seconds, timer = dict.fromkeys(_TIMERS.values(), 0.0), "DynCore"
         for cost in costs:
-            timer = next((_TIMERS[m] for m in _TIMERS if cost.module.startswith(m)), timer)
+            timer = _timer_of(cost.module) or timer
             seconds[timer] += cost.seconds
         for timer, spent in seconds.items():
             self._times[timer].append(spent)
