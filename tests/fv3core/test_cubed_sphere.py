@@ -14,7 +14,7 @@ from outpace.util.planet import EARTH
 from tests.savepoints.comparison import FLOOR, NOISE_FACTOR, read_noise
 from tests.savepoints.stored_grid import FORTRAN_NAMES, stored_metrics
 
-TERMS = [field.name for field in dataclasses.fields(Metrics) if field.name != "stretch_factor"]
+TERMS = [f.name for f in dataclasses.fields(Metrics) if f.name not in ("planet", "stretch_factor")]
 STRETCH = Stretch(3.0, 172.5, 17.5)
 CELLS = np.s_[:, 3:-4, 3:-4]
 
@@ -217,6 +217,8 @@ def test_grid_shares_its_fields_and_refuses_misfits(c12):
     grid = Grid(space, c12, built_in_levels(32))
     assert grid.face_length.x is grid.face_length.x
     np.testing.assert_array_equal(grid.face_length.x.data, c12.face_length.x.astype(np.float32))
+    stretched = dataclasses.replace(c12, stretch_factor=3.0)
+    assert Grid(space, stretched, built_in_levels(32)).stretch_factor == 3.0
     with pytest.raises(AttributeError, match="dxa"):
         _ = grid.dxa
     with pytest.raises(ValueError, match="33 layers"):

@@ -59,7 +59,7 @@ def test_terrain_is_read_for_the_planet(read):
     data = dataset(lambda lon, lat: 5.0 * mars.gravity * hills(lon, lat), 0.5)
     data.z.attrs["units"] = "m2 s-2"
     np.testing.assert_allclose(read(data, grid), 5.0 * read(dataset(hills, 0.5)), rtol=1e-9)
-    with pytest.raises(ValueError, match="no ground on this planet is above 47579 m"):
+    with pytest.raises(ValueError, match=r"above any ground on this planet \(47579 m\)"):
         read(dataset(lambda lon, lat: 50.0 * hills(lon, lat)), grid)
 
 

@@ -42,7 +42,8 @@ class Grid(MetricTerms[Array]):
         self.space = space
         self.metrics = metrics
         self.vertical = vertical
-        object.__setattr__(self, "planet", metrics.planet)  # A field of the frozen base class.
+        # The base class's defaults for these would hide them from `__getattr__`.
+        self.__dict__.update(planet=metrics.planet, stretch_factor=metrics.stretch_factor)
 
     if not TYPE_CHECKING:  # Hidden, so that a type checker still catches a misspelt term.
 

@@ -94,8 +94,8 @@ class TerrainFile:
         values = np.fmax(values, 0.0)
         if values.max() > self._highest:
             raise ValueError(
-                f"{variable.name} reaches {values.max():.6g} m, but no ground on this planet "
-                f"is above {self._highest:.0f} m: check its `units` (a geopotential needs "
+                f"{variable.name} reaches {values.max():.6g} m, above any ground on this planet "
+                f"({self._highest:.0f} m): check its `units` (a geopotential needs "
                 "m2 s-2) and its `_FillValue`"
             )
         return values[np.ix_(stored - band.start, self._columns)]
