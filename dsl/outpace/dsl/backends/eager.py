@@ -101,7 +101,7 @@ class _Replay:
                 self._exchange(operation)
             case Reduction():
                 source = self._placement.view(operation.source)
-                reduce_on_host(operation, source, self._context.decomposition)
+                reduce_on_host(operation, source)
             case HostCall():
                 operation.callback()
 

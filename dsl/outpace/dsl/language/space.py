@@ -237,13 +237,20 @@ class Space:
         return np.asarray(array.view[:].max(axis=(0, 1, 2)))
 
     def reduce(
-        self, kind: ReductionKind, array: Array, *, on: Domain = CELLS, by_level: bool = False
+        self,
+        kind: ReductionKind,
+        array: Array,
+        *,
+        on: Domain = CELLS,
+        by_level: bool = False,
+        local: bool = False,
     ) -> Array:
         """The "sum", "min" or "max" of a real array over `on`, in all patches of all processes.
 
         The result is a profile of the array's precision. It holds the one answer on every level,
         or with `by_level` each level's own, and zero on those outside `on`. A sum is exact until
-        it is rounded, so no result depends on the layout. Any NaN gives NaN.
+        it is rounded, so no result depends on the layout. Any NaN gives NaN. With `local`, only
+        the patches of this process count, and no message is sent.
         """
         if kind not in reductions.KINDS:
             raise ValueError(f"a reduction is one of {', '.join(reductions.KINDS)}, not {kind!r}")
@@ -254,7 +261,8 @@ class Space:
         if min(box[3:]) < 1 or max(*on.halo_x, *on.halo_y) > HALO:
             raise StencilError(f"a reduction's domain must have points, all within {HALO} of halo")
         result = self._one_dimensional(Kind.PROFILE, np.zeros(self.nz + 1), source.dtype)
-        self.submit(Reduction(kind, source, box, by_level, result.buffer))
+        comm = None if local else self.decomposition.comm
+        self.submit(Reduction(kind, source, box, by_level, result.buffer, comm))
         return result
 
     # Recording

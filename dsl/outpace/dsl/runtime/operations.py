@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
@@ -168,7 +168,7 @@ class ExchangeCall(_Leaf):
 
 @dataclass(eq=False)
 class Reduction(_Leaf):
-    """The sum or an extreme of `source` over `box` in every patch of every process."""
+    """The sum or an extreme of `source` over `box` in every patch."""
 
     name: ClassVar = "reduction"
     kind: ReductionKind
@@ -176,6 +176,8 @@ class Reduction(_Leaf):
     box: Box
     by_level: bool
     result: Buffer
+    comm: Any
+    """The processes whose patches count, or None for this one alone."""
 
     @property
     def buffers(self) -> tuple[Buffer, ...]:

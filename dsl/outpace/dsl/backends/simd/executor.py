@@ -181,8 +181,8 @@ class Plan:
         tally = Node(NodeKind.TALLY, box.k, box.k + box.nk, details=details, label=call)
         tasks = records.words(context.geometry.patches, 1)
         yield Node(NodeKind.PARALLEL, tally.first, tally.last, [tally], tasks)
-        if context.decomposition.comm is not None:
-            yield partial(reductions.merge_tallies, call, tallies, context.decomposition)
+        if call.comm is not None:
+            yield partial(reductions.merge_tallies, call, tallies)
         yield Node(NodeKind.SETTLE, details=details)
 
     def _loop(self, repeat: Repeat, body: list[Node | Action]) -> Node | Action:

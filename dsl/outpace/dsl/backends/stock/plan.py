@@ -179,7 +179,7 @@ def _on_host(device: Host, action: Callable[[], object]) -> None:
 
 def _reduce(context: Context, placement: Placement, call: Reduction) -> None:
     context.device.fetch(placement.memory(call.source))
-    reduce_on_host(call, placement.view(call.source), context.decomposition)
+    reduce_on_host(call, placement.view(call.source))
     context.device.send(placement.memory(call.result))
 
 
