@@ -74,6 +74,7 @@ def test_a_map_of_a_stretched_grid_shows_its_fine_tile(folder):
         ("output pt --kind zonal --to a.png", 1),
         ("output --kind zonal --to a.png", 1),
         ("output/regular.zarr ua --region 300,60,0,90 --to a.png", 1),
+        ("fine.nc qvapor --to a.png", 1),  # stored as sphum
         ("fine.nc va --kind section --to a.png", 1),
         ("plane.nc w --kind section --to a.gif", 3),
         ("flat.zarr --to a.png", 1),
@@ -94,6 +95,7 @@ def test_a_picture_is_drawn(folder, arguments, frames):
         ("nowhere", "holds no output"),
         ("run.yaml", "cannot be read"),
         ("output pz", "has no variable pz"),
+        ("output temperature", "did you mean pt?"),
         ("output u", "draw ua or va"),
         ("output pt --level 700", "pt is stored on 500, 850, 1050"),
         ("output ps --level 1", "ps has no levels"),

@@ -7,7 +7,7 @@ from outpace.driver.config.schema import Config
 from outpace.driver.errors import suggestion
 from outpace.driver.model.derived import DERIVED, Derived, column_of
 from outpace.fv3core import state
-from outpace.fv3core.known_tracers import tracer_variable
+from outpace.fv3core.known_tracers import KNOWN_TRACERS, tracer_variable
 from outpace.util.arrays.variable import Variable
 
 #: Those of the dynamics, in the order of `State`.
@@ -60,6 +60,13 @@ def by_name(variables: Iterable[Variable]) -> dict[str, Variable]:
     named = {variable.name: variable for variable in variables}
     aliases = {a: v for v in named.values() for a in v.aliases if a not in named}
     return named | aliases
+
+
+def record_of(name: str) -> Variable:
+    """What is known of a variable in a file, from its name alone."""
+    known = (*BUILT_IN.values(), *KNOWN_TRACERS.values())
+    columns = (column_of(tracer).variable for tracer in KNOWN_TRACERS.values())
+    return by_name((*known, *columns)).get(name) or Variable(name, "")
 
 
 def prognostic(config: Config) -> list[Variable]:

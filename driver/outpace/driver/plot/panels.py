@@ -12,6 +12,8 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import BoundaryNorm, Colormap, ListedColormap
 from matplotlib.ticker import MaxNLocator
 
+from outpace.driver.model.variables import record_of
+
 PRESSURES = ("ps", "sea_level_pressure")
 _RAIN_LEVELS = np.array([0.2, 0.5, 1, 2, 5, 10, 20, 50, 100])
 
@@ -22,14 +24,13 @@ _SHOWN = {
     **dict.fromkeys(("kg kg-1", "kg/kg"), ("g/kg", 1000.0)),
     **{"Pa": ("hPa", 0.01), "s-1": ("10⁻⁵/s", 1.0e5), "m s-1": ("m/s", 1.0), "degK": ("K", 1.0)},
 }
-_PACE_TITLES = {"ps": "surface pressure", "precipitation_rate": "precipitation"}
 
 
 def in_shown_units(field: xr.DataArray) -> xr.DataArray:
     """The field in the units that forecasters use, with a `title`."""
     name, units = str(field.name), field.attrs.get("units", "")
     units, factor = _SHOWN.get(units, (units, 1.0))
-    title = field.attrs.get("long_name") or _PACE_TITLES.get(name, name)
+    title = field.attrs.get("long_name") or record_of(name).long_name
     method = field.attrs.get("cell_methods", "time: point").removeprefix("time: ")
     title = (title[0].upper() + title[1:] if title != name else name) + (
         "" if method == "point" else f", time {method}"
@@ -74,7 +75,7 @@ def shading_of(frames: Sequence[xr.DataArray], *, is_map: bool) -> Shading:
     levels = np.asarray(locator.tick_values(low - margin * (low != 0.0), high + margin))
     if name in PRESSURES:
         middle = float(np.median(values))
-    elif -low > 0.02 * high > 0.0 or (low < high <= 0.0 < -low and name != "delz"):
+    elif -low > 0.02 * high > 0.0 or (low < high <= 0.0 < -low and not record_of(name).sign):
         middle = 0.0
     else:
         return Shading(levels, colormaps["viridis"])

@@ -11,7 +11,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from outpace.driver.errors import InputError, suggestion, writing
+from outpace.driver.errors import InputError, writing
+from outpace.driver.model.variables import hint, record_of
 from outpace.driver.plot import panels
 from outpace.driver.plot.regions import GLOBE, Region
 from outpace.driver.plot.stored import Stored, open_outputs, vertical_of
@@ -99,11 +100,13 @@ def _choose(output: Path, name: str | None) -> tuple[Stored, list[str]]:
         for stored in outputs:
             if pressure := [n for n in panels.PRESSURES if n in stored.names]:
                 return stored, pressure[-1:] + [n for n in _PRECIPITATION if n in stored.names][:1]
-    held = dict.fromkeys(held for stored in outputs for held in stored.names)
-    name = name or next((n for n in held if n not in ("u", "v")), "u")
+    held = {held: record_of(held) for stored in outputs for held in stored.names}
+    name = name or next((n for n in held if not held[n].is_staggered), "u")
+    if name not in held:  # it may be stored under another of its names
+        name = next((n for n, v in held.items() if name in (v.name, *v.aliases)), name)
     if name not in held:
-        hint = suggestion(name, held) or f"; it has {', '.join(held)}"
-        raise InputError(f"{output}: has no variable {name}{hint}")
+        near = hint(name, held) or f"; it has {', '.join(held)}"
+        raise InputError(f"{output}: has no variable {name}{near}")
     return next(stored for stored in outputs if name in stored.names), [name]
 
 
