@@ -13,7 +13,7 @@ import pytest
 from outpace.driver import Model, RunError, config_from_dict, load_config
 from outpace.driver.config.backend import BACKEND_NAMES
 from outpace.driver.config.cautions import cautions
-from outpace.driver.loop import health
+from outpace.driver.loop.health import Health
 from outpace.dsl import Program
 from outpace.dsl.backends import choice
 from tests.driver.cases import COMMAND, PLANE, SMALL, outpace
@@ -364,14 +364,14 @@ def test_a_run_that_blows_up_names_step_variable_and_place(moist_case):
 def test_the_checks_find_the_very_point(small):
     model = Model(load_config(small, ["layout=2,2"]))
     model.state.temperature.view[7, 1, 2, 3] = 50.0
-    health.check_finite(model)
+    Health(model).check_finite()
     with pytest.raises(RunError, match=r"pt is outside 100 to 380.* tile 2, i = 6, j = 7, k = 4"):
-        health.check_bounds(model)
+        Health(model).check_bounds()
     Path("plane.yaml").write_text(PLANE)
     flat = Model(load_config("plane.yaml", ["layout=2,2"]))
     flat.state.x_wind.view[3, 1, 4, 0] = np.inf  # on the last face
     with pytest.raises(RunError, match=r"i = 8, j = 9, k = 1 \(x = 15 km, y = 22.5 km\)"):
-        health.check_finite(flat)
+        Health(flat).check_finite()
     model.state.tracers["snowwat"].view[7, 1, 2, 3] = np.nan
     with pytest.raises(RunError, match=r"snowwat is not finite.* tile 2, i = 6, j = 7, k = 4"):
-        health.check_finite(model)
+        Health(model).check_finite()

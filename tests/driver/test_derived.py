@@ -8,7 +8,8 @@ from outpace.driver import Model, load_config
 from outpace.driver.loop.budgets import budgets
 from outpace.driver.model.sampling import Statistic
 from outpace.driver.model.variables import catalog
-from outpace.util.planet.constants import CP_DRY, CV_DRY, GRAVITY, R_DRY, R_VAPOR, RADIUS
+from outpace.util.planet import EARTH
+from outpace.util.planet.constants import R_VAPOR
 from tests.driver.cases import copy_case
 
 
@@ -19,10 +20,10 @@ def model(small):
 
 def set_isothermal(model, temperature, ground_height):
     """At rest and dry, with 1000 hPa at sea level."""
-    scale_height, grid = R_DRY * temperature / GRAVITY, model.to_dataset("pe")
+    scale_height, grid = EARTH.gas_constant * temperature / EARTH.gravity, model.to_dataset("pe")
     pressure = grid.ak + grid.bk * 1e5 * np.exp(-ground_height / scale_height)
     thickness, log_thickness = (np.diff(p)[:, None, None] for p in (pressure, np.log(pressure)))
-    state = dict.fromkeys(("u", "v", "w", "sphum"), 0.0) | {"phis": GRAVITY * ground_height}
+    state = dict.fromkeys(("u", "v", "w", "sphum"), 0.0) | {"phis": EARTH.gravity * ground_height}
     model.set_state(
         state | {"pt": temperature, "delp": thickness, "delz": -scale_height * log_thickness}
     )
@@ -56,7 +57,9 @@ def test_sea_level_under_a_mountain_follows_the_standard_lapse_rate(model):
     air = model.to_dataset("sea_level_pressure", "ps", "delz").isel(tile=0, y=0, x=0)
     # FV3 starts the lapse rate from the middle of the lowest layer, with the mean over that depth.
     at_ground = 280.0 + 6.5e-3 * -air.delz[-1] / 2
-    standard = air.ps * (1 + 6.5e-3 * 1500.0 / at_ground) ** (GRAVITY / (R_DRY * 6.5e-3))
+    standard = air.ps * (1 + 6.5e-3 * 1500.0 / at_ground) ** (
+        EARTH.gravity / (EARTH.gas_constant * 6.5e-3)
+    )
     assert air.sea_level_pressure.item() == pytest.approx(standard.item(), rel=2e-5)
 
 
@@ -64,7 +67,7 @@ def test_the_vorticity_is_that_of_the_analytic_jet(model):
     air = model.to_dataset("vorticity", "ua").isel(level=6)
     lat = np.radians(air.lat)
     peak = (air.ua * np.sin(2 * lat) ** 2).sum() / (np.sin(2 * lat) ** 4).sum()
-    exact = -4 * peak / RADIUS * np.sin(lat) * np.cos(lat) * (2 - 5 * np.sin(lat) ** 2)
+    exact = -4 * peak / EARTH.radius * np.sin(lat) * np.cos(lat) * (2 - 5 * np.sin(lat) ** 2)
     assert abs(air.vorticity - exact).max() < 0.05 * abs(exact).max()
     assert abs(air.vorticity.weighted(air.area).mean()) < 1e-13 * abs(exact).max()
 
@@ -73,7 +76,7 @@ def test_relative_humidity_is_vapour_pressure_over_that_at_saturation(model):
     set_isothermal(model, 293.15, 0.0)
     model.set_state({"sphum": 0.005})
     air = model.to_dataset("relative_humidity", "delp", "delz")
-    vapor_pressure = 0.005 * air.delp / (-GRAVITY * air.delz) * R_VAPOR * 293.15
+    vapor_pressure = 0.005 * air.delp / (-EARTH.gravity * air.delz) * R_VAPOR * 293.15
     np.testing.assert_allclose(air.relative_humidity, 100 * vapor_pressure / 2339.0, rtol=2e-3)
 
 
@@ -100,7 +103,10 @@ def test_the_figures_of_a_known_atmosphere(model):
     set_isothermal(model, 280.0, 0.0)
     figures, air = budgets(model), model.to_dataset("delp", "geopotential_height")
     assert (figures.dry_pressure, figures.water, figures.wind) == (pytest.approx(1e5), 0, 0)
-    energy = (air.delp * (CV_DRY * 280.0 / GRAVITY + air.geopotential_height)).sum("level")
+    energy = (
+        air.delp
+        * (EARTH.heat_capacity_at_constant_volume * 280.0 / EARTH.gravity + air.geopotential_height)
+    ).sum("level")
     assert figures.energy == pytest.approx(energy.mean().item(), rel=1e-13)
     side = np.sqrt(model.to_dataset("ps").area.min().item())
     assert figures.sound_courant == pytest.approx(335.4 * 450.0 / side, rel=1e-3)
@@ -111,9 +117,11 @@ def test_the_hydrostatic_energy_is_fv3s(reference_root):
     model = Model(load_config("input.nml", ["warm_start=true", "threads=1"]))
     model.step()  # so that there is a w to leave out
     air = model.to_dataset("pt", "delp", "delz", "ps", "phis", "ua", "va")
-    top = air.phis - GRAVITY * air.delz.sum("level")
-    enthalpy = (air.delp * (CP_DRY * air.pt + 0.5 * (air.ua**2 + air.va**2))).sum("level")
-    energy = (enthalpy + air.ps * air.phis - air.ak[0] * top) / GRAVITY
+    top = air.phis - EARTH.gravity * air.delz.sum("level")
+    enthalpy = (air.delp * (EARTH.heat_capacity * air.pt + 0.5 * (air.ua**2 + air.va**2))).sum(
+        "level"
+    )
+    energy = (enthalpy + air.ps * air.phis - air.ak[0] * top) / EARTH.gravity
     mean = energy.weighted(air.area).mean().item()
     assert budgets(model).energy == pytest.approx(mean, rel=1e-13)
 

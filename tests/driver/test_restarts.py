@@ -14,7 +14,7 @@ import pytest
 
 from outpace.driver import Model, load_config
 from outpace.driver.io.restart import folders
-from outpace.driver.model.fv3_names import PACE_TRACERS
+from outpace.fv3core.known_tracers import PACE_TRACERS
 from tests.driver.cases import COMMAND, assert_same_bits, outpace, read_restart, snapshot
 
 SAVE = "restart_config.save_restart=true"

@@ -11,19 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from outpace.driver.config.schema import Config
 from outpace.driver.errors import InputError, on_every_rank
 from outpace.driver.io.output.stream import StreamOutput
 from outpace.driver.io.restart.layout import CONFIGURATION
 from outpace.driver.io.restart.writing import write_restart
-from outpace.driver.loop import health
 from outpace.driver.loop.budgets import budgets, report_period
+from outpace.driver.loop.health import Health
 from outpace.driver.loop.progress import Reporter
 from outpace.driver.pace.formats.communication import is_alone, save_record
 from outpace.driver.pace.formats.diagnostics import Diagnostics
 from outpace.driver.pace.formats.timing import TimingCollector
 from outpace.driver.start.grid_and_time import restart_source
 from outpace.driver.start.initial_state import OwnCase
+from outpace.driver.start.loading import ConfigLike
 from outpace.driver.start.model import Model
 from outpace.driver.start.requirements import idle_parts
 
@@ -31,7 +31,7 @@ logger = logging.getLogger(__name__)
 
 
 def simulate(
-    run: Config | Model,
+    run: ConfigLike | Model,
     comm: Any = None,
     *,
     initial_state: OwnCase | None = None,
@@ -41,7 +41,8 @@ def simulate(
     """Make the whole run that a configuration describes, with its output and restarts.
 
     Args:
-        run: the configuration, or a model built from it whose state or callbacks you have set.
+        run: the configuration, as a `Config`, a dict or a file's path; or a model built from it,
+            whose state or callbacks you have set.
         comm: an MPI communicator, all of whose processes make this call. A model has its own.
         initial_state: as for `Model`.
         overwrite: replace existing output, and keep no copy of a restart that is replaced.
@@ -69,14 +70,16 @@ class Simulation:
         self._last_step = config.first_step + config.steps(model.start_time)
         self._is_alone = is_alone(self._comm)
         self._was_terminated = False
+        self._health = Health(model)
 
         self._streams: list[StreamOutput] = []
         self._outputs: list[StreamOutput | Diagnostics] = []
         if self._is_alone:
             logger.warning("one rank of a job, run alone, writes no output and no restart")
         else:
+            is_resumed = bool(config.output) and model.step_number == config.first_step
             with on_every_rank(self._comm):
-                restart = restart_source(config)
+                restart = restart_source(config) if is_resumed else None
             self._streams = [StreamOutput(model, name, restart) for name in config.output]
             self._outputs += self._streams
             if config.diagnostics_config.path is not None:
@@ -94,6 +97,7 @@ class Simulation:
         logger.info("%s", _summary(self._model))
         with Reporter(bars=bars) as reporter:
             self._model.compile(reporter.compiled)
+            self._health.compile()
             for output in self._outputs:
                 output.program.compile(reporter.compiled)
             if self._config.run_mode == "Build":
@@ -111,7 +115,7 @@ class Simulation:
             return True
         if not self._is_alone:
             with _termination_request():  # a signal must not cut the last restart short
-                health.check_finite(model)
+                self._health.check_finite()
                 if restarts.save_restart or self._was_terminated:
                     self._write_restart(restarts.path)
         if self._timing is not None:
@@ -145,7 +149,7 @@ class Simulation:
         started = time.perf_counter()
         for done in range(1, total + 1):
             (self._timing or model).step()
-            flags = np.array([not health.looks_finite(model), terminated.is_set()])
+            flags = np.array([not self._health.looks_finite(), terminated.is_set()])
             is_suspect, self._was_terminated = map(bool, model.space.decomposition.maximum(flags))
             if not self._is_alone:
                 self._after_step(is_suspect)
@@ -168,9 +172,9 @@ class Simulation:
             and steps % round(restarts.interval / config.dt_atmos) == 0
         )
         if is_suspect or due or wants_restart:
-            health.check_finite(model)
+            self._health.check_finite()
         if config.safety_check_frequency and steps % config.safety_check_frequency == 0:
-            health.check_bounds(model)
+            self._health.check_bounds()
         for stream in self._streams:
             stream.observe()
         for output in due:

@@ -10,28 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from outpace.driver.loop import health
+from outpace.driver.loop.health import Health
 from outpace.driver.start.model import Model
 from outpace.dsl import CELLS, Space
 from outpace.util.mesh.decomposition import Decomposition
-
-#: The first of these module prefixes that a stencil matches names its component.
-_COMPONENTS = {
-    "exchange": "halo exchanges",
-    "outpace.physics.microphysics": "microphysics",
-    "outpace.fv3core.acoustics.c_grid": "C-grid step",
-    "outpace.fv3core.acoustics.d_grid": "D-grid step, without its transport",
-    "outpace.fv3core.transport": "horizontal transport and diffusion",
-    "outpace.fv3core.acoustics.vertical_solver": "vertical solvers",
-    "outpace.fv3core.acoustics.heights": "heights, without their transport",
-    "outpace.fv3core.acoustics.pressure": "pressure gradients",
-    "outpace.fv3core.acoustics.corner_interpolation": "interpolation to corners",
-    "outpace.fv3core.acoustics.bilinear": "interpolation to corners",
-    "outpace.fv3core.acoustics.hydrostatic": "hydrostatic balance",
-    "outpace.fv3core.remap": "vertical remap",
-    "outpace.fv3core.energy_fixer": "energy fixer",
-    "": "the rest",
-}
 
 
 class Component(NamedTuple):
@@ -44,16 +26,16 @@ class Component(NamedTuple):
 def seconds_per_step(model: Model, steps: int) -> float:
     """The mean over the next steps, on the slowest process."""
     seconds = statistics.fmean(_timed(model.step) for _ in range(steps))
-    health.check_finite(model)
+    Health(model).check_finite()
     return float(model.space.decomposition.maximum(np.array([seconds]))[0])
 
 
 def components(model: Model) -> list[Component]:
-    """Take one more step, and split this process's part of it, longest first."""
+    """Take one more step, and split this process's part of it by its timers, longest first."""
     totals: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(2))
     for cost in model.profile_step():
-        prefix = next(prefix for prefix in _COMPONENTS if cost.module.startswith(prefix))
-        totals[_COMPONENTS[prefix]] += cost.seconds, cost.traffic
+        name = "halo exchanges" if cost.module == "exchange" else cost.timer or "the rest"
+        totals[name] += cost.seconds, cost.traffic
     found = [Component(name, *total) for name, total in totals.items()]
     return sorted(found, key=lambda component: -component.seconds)
 
