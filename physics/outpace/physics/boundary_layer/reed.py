@@ -17,19 +17,13 @@ from gt4py.cartesian.gtscript import (
     sqrt,
 )
 
-from outpace.dsl import CELLS, Array, Field, Pair, Real, Surface, stencil
-from outpace.util.planet.constants import (
-    C_LIQUID,
-    CP_VAPOR,
-    GRAVITY,
-    KAPPA,
-    LATENT_VAPORIZATION,
-    R_DRY,
-    R_VAPOR,
-    VIRTUAL_FACTOR,
-)
+from outpace.dsl import CELLS, Field, Parameter, Real, Surface, stencil
+from outpace.physics.component import Air, Tendencies
+from outpace.util.planet import EARTH
+from outpace.util.planet.constants import C_LIQUID, CP_VAPOR, LATENT_VAPORIZATION, R_VAPOR
 
-SEA_TEMPERATURE = 302.15  # K
+# The scheme's coefficients were fitted in the Earth's air, and its component refuses any other.
+_R_DRY, _KAPPA, _VIRTUAL_FACTOR = EARTH.gas_constant, EARTH.kappa, EARTH.virtual_factor
 
 _SCALAR_EXCHANGE = 0.0011
 _CALM_DRAG = 0.0007
@@ -49,7 +43,8 @@ def _saturation_pressure(temperature: float) -> float:
     )
 
 
-_SEA_HUMIDITY_TIMES_PRESSURE = R_DRY / R_VAPOR * _saturation_pressure(SEA_TEMPERATURE)
+def _humidity_times_pressure(temperature: float) -> float:
+    return _R_DRY / R_VAPOR * _saturation_pressure(temperature)
 
 
 @stencil
@@ -61,12 +56,15 @@ def _touch_the_sea(
     log_pressure: Field,
     momentum_diffusivity: Surface,
     scalar_diffusivity: Surface,
+    sea_temperature: Real,
+    humidity_times_pressure: Real,
+    gravity: Real,
     dt: Real,
 ) -> None:
     """Updates the lowest layer, and gives the boundary layer's diffusivities, in m2/s."""
     with computation(FORWARD), interval(-1, None):
-        virtual = temperature * (1.0 + VIRTUAL_FACTOR * vapor)
-        height = 0.5 * R_DRY / GRAVITY * virtual * (log_pressure[0, 0, 1] - log_pressure)
+        virtual = temperature * (1.0 + _VIRTUAL_FACTOR * vapor)
+        height = 0.5 * _R_DRY / gravity * virtual * (log_pressure[0, 0, 1] - log_pressure)
         speed = sqrt(u * u + v * v)
         drag = min(_CALM_DRAG + _DRAG_PER_SPEED * speed, _GREATEST_DRAG)
         momentum_diffusivity = drag * speed * height
@@ -76,8 +74,8 @@ def _touch_the_sea(
         u /= slowing
         v /= slowing
         renewed = _SCALAR_EXCHANGE * speed * dt / height
-        saturated = _SEA_HUMIDITY_TIMES_PRESSURE / exp(log_pressure[0, 0, 1])
-        temperature = (temperature + renewed * SEA_TEMPERATURE) / (1.0 + renewed)
+        saturated = humidity_times_pressure / exp(log_pressure[0, 0, 1])
+        temperature = (temperature + renewed * sea_temperature) / (1.0 + renewed)
         vapor = (vapor + renewed * saturated) / (1.0 + renewed)
 
 
@@ -88,18 +86,19 @@ def _coupling(
     log_pressure: Field,
     coupling: Field,
     exner: Field,
+    gravity: Real,
     dt: Real,
 ) -> None:
     """The weight of air, in Pa, that a unit diffusivity swaps through each layer's top."""
     with computation(PARALLEL), interval(...):
         middle = thickness / (log_pressure[0, 0, 1] - log_pressure)
-        exner = exp(KAPPA * log(middle))
+        exner = exp(_KAPPA * log(middle))
     with computation(PARALLEL):
         with interval(0, 1):
             coupling = 0.0
         with interval(1, None):
             top = exp(log_pressure)
-            weight = 2.0 * GRAVITY * top / (R_DRY * (temperature[0, 0, -1] + temperature))
+            weight = 2.0 * gravity * top / (_R_DRY * (temperature[0, 0, -1] + temperature))
             above = max(_TOP - top, 0.0) / _FADE
             coupling = dt * exp(-above * above) * weight * weight / (middle - middle[0, 0, -1])
 
@@ -145,36 +144,28 @@ def _positive_part(q: Field, positive: Field) -> None:
 
 
 def add_boundary_layer(
-    *,
-    temperature: Array,
-    vapor: Array,
-    wind: Pair[Array],
-    pressure_thickness: Array,
-    log_pressure: Array,
-    heating: Array,
-    moistening: Array,
-    acceleration: Pair[Array],
-    dt: float,
+    air: Air, tendencies: Tendencies, sea_temperature: Parameter, gravity: float, dt: float
 ) -> None:
-    """Add rates per second to the last three arrays. The winds are eastward and northward."""
-    space = temperature.space
+    """Add to the tendencies of the wind, the temperature and the vapour."""
+    space, thickness = air.temperature.space, air.pressure_thickness
     humidity, coupling, exner, one = (space.scratch(CELLS) for _ in range(4))
-    _positive_part(vapor, humidity, on=CELLS)
+    _positive_part(air.tracers["sphum"], humidity, on=CELLS)
     space.fill(one, 1.0, on=CELLS)
-    old = (*wind, temperature, humidity)
+    old = (air.eastward_wind, air.northward_wind, air.temperature, humidity)
     new = [space.scratch(CELLS) for _ in old]
     for source, copy in zip(old, new, strict=True):
         space.copy(source, copy, on=CELLS)
 
     of_momentum, of_scalars = (space.scratch(CELLS.surface) for _ in range(2))
-    _touch_the_sea(*new, log_pressure, of_momentum, of_scalars, dt, on=CELLS)
-    _coupling(new[2], pressure_thickness, log_pressure, coupling, exner, dt, on=CELLS)
-    for q, before, scale, diffusivity, rate in zip(
+    sea = sea_temperature, Parameter.derive(_humidity_times_pressure, sea_temperature)
+    _touch_the_sea(*new, air.log_pressure, of_momentum, of_scalars, *sea, gravity, dt, on=CELLS)
+    _coupling(new[2], thickness, air.log_pressure, coupling, exner, gravity, dt, on=CELLS)
+    for q, before, scale, diffusivity, name in zip(
         new,
         old,
         (one, one, exner, one),
         (of_momentum, of_momentum, of_scalars, of_scalars),
-        (*acceleration, heating, moistening),
+        ("eastward_wind", "northward_wind", "temperature", "sphum"),
         strict=True,
     ):
-        _diffuse(q, before, scale, pressure_thickness, coupling, diffusivity, rate, dt, on=CELLS)
+        _diffuse(q, before, scale, thickness, coupling, diffusivity, tendencies[name], dt, on=CELLS)
