@@ -22,9 +22,22 @@ if TYPE_CHECKING:
     from outpace.physics.subgrid_mixing.scheme import SubgridMixing
 
 __all__ = [
-    "INTERFACES", "LAYERS", "SURFACE", "Air", "Clock", "Component", "ComponentOptions", "Duration",
-    "Microphysics", "MicrophysicsOptions", "PythonComponent", "Setting", "SubgridMixing",
-    "Tendencies", "Variable", "step_microphysics",
+    "INTERFACES",
+    "LAYERS",
+    "SURFACE",
+    "Air",
+    "Clock",
+    "Component",
+    "ComponentOptions",
+    "Duration",
+    "Microphysics",
+    "MicrophysicsOptions",
+    "PythonComponent",
+    "Setting",
+    "SubgridMixing",
+    "Tendencies",
+    "Variable",
+    "step_microphysics",
 ]
 
 __getattr__ = lazy.exports(

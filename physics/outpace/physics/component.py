@@ -35,7 +35,7 @@ _SECONDS_IN = {
 def _seconds(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) *([a-z]*)", value.strip().lower())
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*([a-z]*)", value.strip().lower())
     if match is None or match[2] not in _SECONDS_IN:
         raise ValueError(f"{value!r} is not a duration such as 900, 30 min, 6 hours or 10 days")
     return float(match[1]) * _SECONDS_IN[match[2]]

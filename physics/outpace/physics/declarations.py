@@ -89,16 +89,26 @@ def check_declarations(component: Component) -> None:
         if component.adjusts or isinstance(component, InlineComponent):
             raise ValueError("changes the air in place, in every step, so takes no interval")
         if interval < dt or not round(interval / dt, 6).is_integer():
-            raise ValueError(f"its interval, {interval:g} s, is not a multiple of dt_atmos, {dt:g} s")
+            raise ValueError(
+                f"its interval, {interval:g} s, is not a multiple of dt_atmos, {dt:g} s"
+            )
     component.check()
 
 
-def unmet_needs(
+def suite_problems(
     components: Sequence[Component], tracers: Collection[str]
 ) -> Iterator[tuple[Component, str]]:
-    """Each component that reads or changes something which the others do not give it, and why."""
+    """Each component that does not fit the others and the tracers, and why."""
     owners = {v.name: (owner, v) for owner in components for v in variables_of(owner)}
+    described = {v.name: (owner, v) for owner in components for v in owner.tracers}
     for position, component in enumerate(components):
+        for name in (variable.name for variable in variables_of(component)):
+            if (other := owners[name][0]) is not component:
+                yield component, f"its variable {name} is one of {other.name} too"
+        for tracer in component.tracers:
+            other, theirs = described[tracer.name]
+            if theirs.units != tracer.units:
+                yield component, f"its tracer {tracer.name} has other units in {other.name}"
         for name in component.changes:
             if name not in _RATE_UNITS and name not in tracers:
                 choices = ", ".join([*_RATE_UNITS, *tracers])

@@ -82,7 +82,12 @@ class Suite:
         self._members[name].set_options(options)
 
     def _call(
-        self, member: "_Member", air: Air, totals: Mapping[str, Array], clock: Clock, step: Parameter
+        self,
+        member: "_Member",
+        air: Air,
+        totals: Mapping[str, Array],
+        clock: Clock,
+        step: Parameter,
     ) -> None:
         component, held = member.component, member.held
         air = dataclasses.replace(air, variables=member.needed)

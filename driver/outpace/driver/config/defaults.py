@@ -1,14 +1,16 @@
-"""The defaults of the YAML form that follow from other keys, and make a run that works."""
+"""The defaults that follow from other keys, and make a run that works."""
 
 import contextlib
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from outpace.driver.config.grid import GRID, PLANE, GridDetails
 from outpace.driver.config.initialization import CUSTOM, START
+from outpace.driver.config.physics import complete_physics
 from outpace.driver.config.scalars import scalar
 from outpace.driver.config.unchecked import Draft
+from outpace.util.planet import EARTH, Planet
 
 _SECONDS_PER_METRE = 4.32e-3
 
@@ -24,6 +26,8 @@ _STEPS = (*(2.0**-n for n in range(8, 0, -1)), *(s for s in range(1, 1801) if 36
 
 def fill_defaults(draft: Draft) -> None:
     """Add to `draft` the keys that it lacks. Its own values have not been checked yet."""
+    expand_case(draft)
+    complete_physics(draft)
     _fill_dynamics(draft.block("dycore_config"))
     values, grid = draft.values, draft.block(*GRID)
     if scalar(values.get("nz")) == 79:
@@ -34,17 +38,26 @@ def fill_defaults(draft: Draft) -> None:
         if "dx_const" in grid and "dy_const" not in grid:
             origin = draft.place((*GRID, "dx_const"))
             draft.set((*GRID, "dy_const"), grid["dx_const"], origin)
-    details = GridDetails()
+    if values.get("planet") is None:
+        values.pop("planet", None)
+    details, planet = GridDetails(), EARTH
     with contextlib.suppress(ValidationError):  # reported with the other faults
         details = GridDetails.model_validate(grid)
+        planet = TypeAdapter(Planet).validate_python(values.get("planet", EARTH))
     if details.is_plane:
         for name, value in _PLANE_DAMPING.items():
             draft.block("dycore_config").setdefault(name, round(value / details.elongation, 6))
     if values.get("dt_atmos") is None:
-        values["dt_atmos"] = _time_step(scalar(values.get("nx_tile")), details)
+        values["dt_atmos"] = _time_step(scalar(values.get("nx_tile")), details, planet)
     draft.block(*START)
     draft.block("diagnostics_config")
     draft.block("comm_config", "config")
+
+
+def expand_case(draft: Draft) -> None:
+    """`initialization: mountain` is short for its `type`."""
+    if isinstance(kind := draft.values.get("initialization"), str):
+        draft.values["initialization"] = {"type": kind}
 
 
 def _fill_dynamics(options: dict[str, Any]) -> None:
@@ -59,9 +72,9 @@ def _fill_dynamics(options: dict[str, Any]) -> None:
     options.setdefault("do_inline_mp", is_moist and not is_on("adiabatic"))
 
 
-def _time_step(nx_tile: Any, details: GridDetails) -> float:
+def _time_step(nx_tile: Any, details: GridDetails, planet: Planet) -> float:
     """1800 s up to C24, 900 s at C48, 450 s at C96, and 8 s for cells of 2 km."""
     is_size = isinstance(nx_tile, int | float) and nx_tile >= 1
-    side = min(details.finest_cells(int(min(nx_tile, 1.0e5)) if is_size else 1))
+    side = min(details.finest_cells(int(min(nx_tile, 1.0e5)) if is_size else 1, planet))
     longest = round(_SECONDS_PER_METRE * side, 9)
     return float(max((step for step in _STEPS if step <= longest), default=_STEPS[0]))

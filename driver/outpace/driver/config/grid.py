@@ -7,6 +7,7 @@ from pydantic import Field
 
 from outpace.driver.config.key_types import AnyCase, Block, LocalPath, MayBeQuoted
 from outpace.fv3core.grid import Stretch
+from outpace.util.planet import Planet
 
 #: Where `GridDetails` lies in a configuration.
 GRID = ("grid_config", "config")
@@ -19,7 +20,7 @@ OWN_KEYS = {
     PLANE: ("dx_const", "dy_const", "deglat"),
 }
 
-_QUARTER_OF_THE_EQUATOR = 1.0e7  # m, nearly
+_QUARTER_OF_THE_EQUATOR = 1.0e7  # m, nearly, on the Earth
 
 
 class GridDetails(Block):
@@ -72,11 +73,11 @@ class GridDetails(Block):
             return None
         return Stretch(self.stretch_factor, self.lon_target, self.lat_target)
 
-    def finest_cells(self, nx_tile: int) -> tuple[float, float]:
+    def finest_cells(self, nx_tile: int, planet: Planet) -> tuple[float, float]:
         """The mean sides of a cell on the finest tile, in m."""
         if self.is_plane:
             return self.dx_const, self.dy_const
-        side = _QUARTER_OF_THE_EQUATOR / (nx_tile * self.stretch_factor)
+        side = _QUARTER_OF_THE_EQUATOR * planet.relative_radius / (nx_tile * self.stretch_factor)
         return side, side
 
     @property
@@ -85,9 +86,9 @@ class GridDetails(Block):
         ratio = self.dx_const / self.dy_const
         return 0.5 * (ratio + 1.0 / ratio)
 
-    def sound_path(self, nx_tile: int) -> float:
+    def sound_path(self, nx_tile: int, planet: Planet) -> float:
         """The length that limits a time step, in m: the side of a cell, if that is square."""
-        dx, dy = self.finest_cells(nx_tile)
+        dx, dy = self.finest_cells(nx_tile, planet)
         return dx * dy * math.sqrt(2.0) / math.hypot(dx, dy)
 
 

@@ -1,9 +1,9 @@
 """The block `initialization`: an idealised case with its options, or a restart."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from outpace.driver.config.calendars import Calendar
 from outpace.driver.config.key_types import AnyCase, Block, LocalPath
@@ -58,6 +58,13 @@ class Initialization(Block):
         "[your own state](python.md#your-own-initial-state)",
     )
     config: InitialState = InitialState()
+
+    @model_validator(mode="after")
+    def _add_defaults_of_case(self) -> Self:
+        if case := self.case:
+            options = case.model_dump(mode="json") | (self.config.model_extra or {})
+            vars(self)["config"] = self.config.model_copy(update=options)
+        return self
 
     @property
     def is_restart(self) -> bool:

@@ -1,7 +1,6 @@
 """The kinds of value that a configuration holds, in the spellings that people use for them."""
 
 import os
-import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,13 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from outpace.driver.config.scalars import scalar
 from outpace.driver.config.typography import plain
-
-_SECONDS_IN = {
-    **dict.fromkeys(("", "s", "sec", "secs", "second", "seconds"), 1),
-    **dict.fromkeys(("min", "mins", "minute", "minutes"), 60),
-    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600),
-    **dict.fromkeys(("d", "day", "days"), 86400),
-}
+from outpace.physics import component
 
 
 def _path(value: Any) -> Any:
@@ -26,15 +19,6 @@ def _path(value: Any) -> Any:
     if not str(value).strip() or "\0" in str(value):
         raise ValueError(f"{value!r} is not a path")
     return Path(os.path.expanduser(str(value)))
-
-
-def _seconds(value: Any) -> Any:
-    if not isinstance(value := scalar(value), str):
-        return value
-    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) *([a-z]*)", plain(value).strip().lower())
-    if match is None or match[2] not in _SECONDS_IN:
-        raise ValueError(f"{value!r} is not a duration such as 900, 30 min, 6 hours or 10 days")
-    return float(match[1]) * _SECONDS_IN[match[2]]
 
 
 def _listed(value: Any) -> Any:
@@ -49,7 +33,7 @@ AnyCase = BeforeValidator(_lower_case)
 OneOrMore = BeforeValidator(_listed)
 MayBeQuoted = BeforeValidator(scalar)
 LocalPath = Annotated[Path, BeforeValidator(_path)]
-Duration = Annotated[float, Field(gt=0.0, le=1.0e12), BeforeValidator(_seconds)]
+Duration = Annotated[component.Duration, AnyCase, MayBeQuoted]
 Names = Annotated[tuple[str, ...], OneOrMore]
 Count = Annotated[int, Field(ge=1)]
 Index = Annotated[int, Field(ge=0)]

@@ -1,12 +1,21 @@
 """The configuration of a run. Its keys are those of the YAML form."""
 
 import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    model_validator,
+)
 
 from outpace.driver.config.calendars import ModelTime
+from outpace.driver.config.defaults import fill_defaults
 from outpace.driver.config.grid import GridConfig
 from outpace.driver.config.initialization import Initialization
 from outpace.driver.config.key_types import (
@@ -21,27 +30,19 @@ from outpace.driver.config.key_types import (
     OneOrMore,
     Precision,
 )
+from outpace.driver.config.physics import MICROPHYSICS, ComponentEntry, switched_on
+from outpace.driver.config.tracers import Tracers, default_tracers, with_advected
+from outpace.driver.config.unchecked import Draft
 from outpace.fv3core.options import DynamicsOptions
-from outpace.physics import MicrophysicsOptions
+from outpace.physics import Component, MicrophysicsOptions, Setting, Variable
+from outpace.physics.declarations import variables_of
 from outpace.util.mesh.topology import CUBE, PERIODIC_PLANE, Topology
+from outpace.util.planet import EARTH, Planet
 
 LENGTH_KEYS = ("years", "months", "days", "hours", "minutes", "seconds")
 
-
-class Tracer(Block):
-    """A tracer, with the values that it takes if a restart lacks it."""
-
-    name: str = Field(pattern=r"^[a-z][a-z0-9_]*$", description="FV3's name for it")
-    surface_value: float = Field(
-        default=0.0, description="Its value if the restart lacks it, without `top_value`"
-    )
-    top_value: float | None = Field(
-        default=None, description="As in FMS: from `surface_value` in layer 1 geometrically to this"
-    )
-
-
-def _tracer(value: Any) -> Any:
-    return {"name": value} if isinstance(value, str) else value
+#: Pydantic's context for values that a reader has given their defaults, and will go on to check.
+FROM_A_DRAFT = object()
 
 
 def _file_format(path: Path) -> Path:
@@ -66,9 +67,9 @@ class Stream(Block):
     levels: Annotated[tuple[int, ...], OneOrMore] = Field(
         default=(), description="Only these layers: 0 is the top, and -1 the lowest"
     )
-    pressure_levels: Annotated[
-        tuple[Annotated[float, Field(gt=0.0, le=1100.0)], ...], OneOrMore
-    ] = Field(default=(), description="Interpolate to these pressures (hPa)")
+    pressure_levels: Annotated[tuple[Annotated[float, Field(gt=0.0)], ...], OneOrMore] = Field(
+        default=(), description="Interpolate to these pressures (hPa)"
+    )
     lat_lon_spacing: Annotated[float, Field(ge=0.01, le=90.0)] | None = Field(
         default=None, description="Regrid to longitudes and latitudes this many degrees apart"
     )
@@ -158,7 +159,11 @@ class CommConfig(Block):
 
 
 class Config(Block):
-    """Everything that defines a run. Build it with `load_config` or `config_from_dict`."""
+    """Everything that defines a run.
+
+    `load_config` and `config_from_dict` give it the same defaults as calling it does. They also
+    read Pace's keys, and check it against its files.
+    """
 
     nx_tile: int = Field(
         ge=4, le=100_000, description="Cells along a side of the cube, or along x on a plane"
@@ -212,10 +217,18 @@ class Config(Block):
 
     initialization: Initialization = Initialization()
     grid_config: GridConfig = GridConfig()
-    tracers: tuple[Annotated[Tracer, BeforeValidator(_tracer)], ...] = Field(
+    tracers: Tracers = Field(
         default=(),
         description="Names, or items with the keys below; by default the six water species, "
-        "those of the restart, and `cld_amt`",
+        "those of the restart, and `cld_amt`. Components add their own",
+    )
+    planet: Planet = Field(
+        default=EARTH, description="[Its constants](configuration.md#the-planet)"
+    )
+    physics: tuple[ComponentEntry, ...] | None = Field(
+        default=None,
+        description="A suite's name, or a list of [components](components.md): names, or items "
+        "with their options and the keys below. By default as `dycore_config` has it",
     )
     dycore_config: DynamicsOptions = Field(
         default=DynamicsOptions.model_validate({}),
@@ -248,6 +261,27 @@ class Config(Block):
     )
     performance_config: PerformanceConfig = PerformanceConfig()
     comm_config: CommConfig = CommConfig()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_defaults(cls, values: Any, info: ValidationInfo) -> Any:
+        if info.context is FROM_A_DRAFT or not isinstance(values, dict):
+            return values
+        draft = Draft("configuration", as_values(values))
+        fill_defaults(draft)
+        if draft.problems:
+            raise ValueError("\n".join(draft.problems))
+        return draft.values
+
+    @model_validator(mode="after")
+    def _follow_other_keys(self, info: ValidationInfo) -> Self:
+        """The tracers of a restart are not known until its files are read."""
+        vars(self)["dycore_config"] = self.dycore_config.on_planet(self.planet)
+        if info.context is not FROM_A_DRAFT and (
+            self.tracers or not self.initialization.is_restart
+        ):
+            vars(self)["tracers"] = all_tracers(self)
+        return self
 
     @property
     def is_plane(self) -> bool:
@@ -292,12 +326,49 @@ class Config(Block):
         """Whether water can fall out."""
         return self.dycore_config.calls_inline_physics and self.dycore_config.do_inline_mp
 
+    @property
+    def suite(self) -> tuple[ComponentEntry, ...]:
+        """The components, in order: those that FV3's switches turn on, then those of `physics`."""
+        listed = self.physics or ()
+        types = [entry.type for entry in listed]
+        return (*(e for e in switched_on(self.dycore_config) if e.type not in types), *listed)
+
+    @property
+    def components(self) -> tuple[Component, ...]:
+        """A new instance of each of the suite's components, which no model has prepared."""
+        dynamics = self.dycore_config
+        setting = Setting(
+            planet=self.planet,
+            dt=self.dt_atmos,
+            on_plane=self.is_plane,
+            hydrostatic=dynamics.hydrostatic,
+            adiabatic=dynamics.adiabatic,
+            moist=dynamics.nwat == 6,
+        )
+        made = []
+        for entry in self.suite:
+            kind, options = entry.component_class(), entry.options
+            if entry.type == MICROPHYSICS:
+                options |= dict(self.physics_config)
+            made.append(kind(entry.name, kind.Options.model_validate(options), setting))
+        return tuple(made)
+
+    @property
+    def component_variables(self) -> dict[str, Variable]:
+        """The variables that the components add, by name."""
+        return {v.name: v for component in self.components for v in variables_of(component)}
+
+    @property
+    def component_tracers(self) -> dict[str, Variable]:
+        """The tracers that the components add, by name."""
+        return {v.name: v for component in self.components for v in component.tracers}
+
     def with_acoustic_steps(self) -> Self:
         """This configuration, with the `n_split` that the core chooses if it is 0."""
         details = self.grid_config.config
-        spacing = details.finest_cells(self.nx_tile) if self.is_plane else None
+        spacing = details.finest_cells(self.nx_tile, self.planet) if self.is_plane else None
         dynamics = self.dycore_config.with_acoustic_steps(
-            self.nx_tile, self.dt_atmos, details.stretch_factor, spacing=spacing
+            self.nx_tile, self.dt_atmos, details.stretch_factor, spacing=spacing, planet=self.planet
         )
         return self.model_copy(update={"dycore_config": dynamics})
 
@@ -317,3 +388,26 @@ class Config(Block):
     def is_whole_steps(self, seconds: float) -> bool:
         """Whether the time step divides `seconds`."""
         return round(seconds / self.dt_atmos, 6).is_integer()
+
+
+def all_tracers(config: Config, held: Iterable[str] = ()) -> Tracers:
+    """Those given, else the default ones and what a restart has `held`; and the components'."""
+    diagnostics, dynamics = config.diagnostics_config, config.dycore_config
+    asked = [
+        *diagnostics.names,
+        *diagnostics.derived_names,
+        *(name for stream in config.output.values() for name in stream.variables),
+        *(name for selection in diagnostics.z_select for name in selection.names),
+    ]
+    tracers = config.tracers or default_tracers(dynamics.nwat, held, asked)
+    return with_advected(tracers, config.component_tracers, dynamics)
+
+
+def as_values(value: Any) -> Any:
+    """A copy of nested mappings and lists, in which each block is the mapping of all its keys."""
+    if isinstance(value, Mapping | BaseModel):
+        items = dict(value)
+        if isinstance(value, DynamicsOptions) and "p_ref" not in value.model_fields_set:
+            del items["p_ref"]  # which follows the planet
+        return {key: as_values(item) for key, item in items.items()}
+    return [as_values(item) for item in value] if isinstance(value, list | tuple) else value

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from outpace.driver.config.scalars import scalar
@@ -20,6 +21,7 @@ class Draft:
 
     Attributes:
         source: the name of the file.
+        folder: where it lies, and so where its components may.
         origins: the file and the user's own name for a key, where they are not `source` and the
             key itself. An entry also covers the keys below it.
         faulty: the keys that `problems` is about.
@@ -32,6 +34,7 @@ class Draft:
     origins: dict[Key, str] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     faulty: set[Key] = field(default_factory=set)
+    folder: Path = Path()
     instead: Mapping[str, str] = field(default_factory=dict)
     extra_keys: Callable[[Key], list[str]] = lambda block: []
 

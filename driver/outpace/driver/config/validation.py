@@ -1,18 +1,19 @@
 """Turning a `Draft` into a `Config`, with every fault named by file and key."""
 
+import dataclasses
 import os
-import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
 
+from outpace.driver.config.faults import checked_block, record, refuse_logicals_as_numbers
 from outpace.driver.config.initialization import RESTARTS, START, InitialState
 from outpace.driver.config.scalars import scalar
-from outpace.driver.config.schema import Config, Stream
-from outpace.driver.config.unchecked import Draft, Key, advice, spelled
+from outpace.driver.config.schema import FROM_A_DRAFT, Config, Stream
+from outpace.driver.config.unchecked import Draft, Key
 from outpace.driver.errors import suggestion
 from outpace.fv3core.initial import CASES
 from outpace.fv3core.options import UNIMPLEMENTED
@@ -27,8 +28,6 @@ _INSTEAD = {
     **{f"target_{a}": f"grid_config.config.{a}_target" for a in ("lon", "lat")},
     "test_case": "initialization.type to the name of a case",
 }
-
-_NOT_A_NUMBER = "should be a number, not true or false"
 
 #: Keys of other output blocks, and those of a stream that do their job.
 _STREAM_SYNONYMS = {
@@ -51,15 +50,15 @@ def validate(draft: Draft) -> Config | None:
             if not draft.is_sound(name):
                 draft.values.setdefault(name, stand_in)
         try:
-            config = Config.model_validate(draft.values)
+            config = Config.model_validate(draft.values, context=FROM_A_DRAFT)
         except ValidationError as failure:
             errors = failure.errors(include_url=False)
         else:
-            for key in _logicals_read_as_numbers(draft.values, config):
-                draft.refuse(key, _NOT_A_NUMBER)
+            refuse_logicals_as_numbers(draft.values, config, draft)
             return config
         known = len(draft.faulty)
-        removed = [_record(draft, error) for error in errors]
+        keys = [record(draft, error, partial(_hint, draft)) for error in errors]
+        removed = [_remove(draft.values, key) for key in keys]
         if not any(removed) and len(draft.faulty) == known:
             return None
 
@@ -81,48 +80,15 @@ def _validate_case(draft: Draft) -> None:
         draft.refuse((*START, name), f"unknown key{hint}")
     if case is None:
         return
-    options = {name: scalar(given.pop(name)) for name in case.model_fields if name in given}
-    try:
-        checked = case.model_validate(options)
-    except ValidationError as failure:
-        for error in failure.errors(include_url=False):
-            _record(draft, {**error, "loc": (*START, *error["loc"])})
+    options = {name: given.pop(name) for name in case.model_fields if name in given}
+    if (checked := checked_block(case, options, draft, START)) is None:
         return
-    for key in _logicals_read_as_numbers(options, checked, START):
-        draft.refuse(key, _NOT_A_NUMBER)
     given.update(checked.model_dump(mode="json"))
     for name, value in checked:
         if isinstance(value, Path):
             given[name] = os.path.expanduser(value)
             if not os.path.isfile(given[name]):
                 draft.refuse((*START, name), f"there is no file {value}")
-
-
-def _record(draft: Draft, error: ErrorDetails) -> bool:
-    """Record one of pydantic's errors and remove the value; say whether there was one."""
-    key = tuple(map(str, error["loc"]))
-    message = error["msg"].removeprefix("Value error, ")
-    if error["type"] == "extra_forbidden":
-        message = f"unknown key{_hint(draft, key)}"
-    elif error["type"] == "missing":
-        message = "must be set" if not key[-1].isdigit() else "is missing"
-    elif error["type"] == "value_error":
-        # A check across the options of a block starts with the name of the one to change.
-        first_word = message.split()[0]
-        if isinstance(error["input"], dict) and first_word in error["input"]:
-            key = (*key, first_word)
-        message = re.sub(rf"^{re.escape(key[-1])} (= )?", "", message) if key else message
-    elif error["type"] == "literal_error":
-        choices = error["ctx"]["expected"]
-        message = f"{spelled(error['input'])} is not implemented; choose {choices}"
-        message += advice(error["input"], draft.instead)
-    elif error["type"] == "model_type":
-        message = f"expected a block of keys, not {spelled(error['input'])}"
-    else:
-        message = re.sub(r"^\w+ should", "should", message).replace("valid tuple", "list")
-        message = f"{message}, but it is {spelled(error['input'])}"
-    draft.refuse(key, message)
-    return _remove(draft.values, key)
 
 
 def _remove(values: dict[str, Any], key: Key) -> bool:
@@ -157,17 +123,6 @@ def _blocks(model: type[BaseModel], key: Key = ()) -> Iterator[tuple[Key, list[s
         for kind in kinds:
             if isinstance(kind, type) and issubclass(kind, BaseModel):
                 yield from _blocks(kind, (*key, name))
+            elif dataclasses.is_dataclass(kind):
+                yield (*key, name), [inner.name for inner in dataclasses.fields(kind)]
             kinds.extend(get_args(kind))
-
-
-def _logicals_read_as_numbers(given: Any, read: Any, key: Key = ()) -> Iterator[Key]:
-    """Pydantic takes `true` for 1, which no one who writes `n_split: true` means."""
-    if isinstance(given, bool) and type(read) in (int, float):
-        yield key
-    elif isinstance(given, dict) and isinstance(read, BaseModel | dict):
-        items = dict(read)
-        for name, value in given.items():
-            yield from _logicals_read_as_numbers(value, items.get(name), (*key, name))
-    elif isinstance(given, list) and isinstance(read, tuple):
-        for index, (value, item) in enumerate(zip(given, read, strict=False)):
-            yield from _logicals_read_as_numbers(value, item, (*key, str(index)))

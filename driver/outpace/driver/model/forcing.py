@@ -1,17 +1,16 @@
 """Applying the tendencies that a user's callback returns."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from outpace.driver.config.schema import Config
 from outpace.driver.errors import InputError
+from outpace.driver.model.datasets import Datasets
 from outpace.dsl import CELLS, Array, Pair, Program
+from outpace.fv3core.dynamical_core import DynamicalCore
+from outpace.fv3core.grid import Grid
+from outpace.fv3core.state import State
 from outpace.fv3core.tendencies import PhysicsUpdate, Tendencies
-
-if TYPE_CHECKING:
-    from outpace.driver.model.datasets import Datasets
-    from outpace.driver.model.model import Model
 
 
 class Forcing:
@@ -20,16 +19,19 @@ class Forcing:
     Heat goes in at constant pressure, so that temperature changes at the rate that is given.
     """
 
-    def __init__(self, model: Model, datasets: Datasets) -> None:
-        self._model, self._datasets = model, datasets
-        options = model.core.options.model_copy(update={"phys_hydrostatic": True})
-        self._update = PhysicsUpdate(model.grid, options)
+    def __init__(
+        self, config: Config, grid: Grid, core: DynamicalCore, state: State, datasets: Datasets
+    ) -> None:
+        self._space, self._core, self._state, self._datasets = grid.space, core, state, datasets
+        self._dt = config.dt_atmos
+        options = core.options.model_copy(update={"phys_hydrostatic": True})
+        self._update = PhysicsUpdate(grid, options)
         self._rates: dict[str, Array] = {}
         self._programs: dict[tuple[str, ...], Program] = {}
 
     def __call__(self, tendencies: Mapping[Any, Any]) -> None:
         """Apply rates per second, by variable."""
-        allowed = ("ua", "va", "pt", *self._model.config.tracer_names)
+        allowed = ("ua", "va", "pt", *self._state.tracers)
         rates: dict[str, Any] = {}
         for given, values in tendencies.items():
             name = self._datasets.own_name(given)
@@ -40,16 +42,16 @@ class Forcing:
             rates = {"ua": 0.0, "va": 0.0} | rates
         for name, values in rates.items():
             if name not in self._rates:
-                self._rates[name] = self._model.space.array(CELLS)
+                self._rates[name] = self._space.array(CELLS)
             self._rates[name].view[:] = values
         names = tuple(name for name in allowed if name in rates)
         if names not in self._programs:
-            self._programs[names] = self._model.space.record(lambda: self._record(names))
+            self._programs[names] = self._space.record(lambda: self._record(names))
         self._programs[names]()
 
     def _record(self, names: tuple[str, ...]) -> None:
-        model, rates = self._model, {name: self._rates[name] for name in names}
+        rates = {name: self._rates[name] for name in names}
         wind = Pair(rates.pop("ua"), rates.pop("va")) if "ua" in rates else None
         tendencies = Tendencies(wind, rates.pop("pt", None), rates)
-        self._update(model.state, tendencies, model.config.dt_atmos)
-        model.core.diagnose(model.state)
+        self._update(self._state, tendencies, self._dt)
+        self._core.diagnose(self._state)

@@ -2,20 +2,23 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from outpace.driver.config.calendars import ModelTime
+from outpace.driver.config.changes import with_options
 from outpace.driver.config.schema import Config
 from outpace.driver.errors import InputError
+from outpace.driver.model.clock import StepClock
 from outpace.driver.model.datasets import Datasets
 from outpace.driver.model.forcing import Forcing
 from outpace.driver.model.time_step import TimeStep
+from outpace.driver.model.variables import tracers
 from outpace.dsl import Array, StencilError
 from outpace.dsl.runtime.program import Cost
 from outpace.fv3core.grid import Grid
-from outpace.fv3core.state import State
+from outpace.fv3core.state import State, allocate
 
 if TYPE_CHECKING:
     import xarray
@@ -30,7 +33,6 @@ class BareModel:
     Attributes:
         state: this process's patches. Its prognostic fields may be changed between steps; the
             diagnostic ones are valid from `compile` on.
-        step_number: the steps taken, with those before the restart that this run continues.
         is_rotating: whether there is a Coriolis force.
     """
 
@@ -39,34 +41,48 @@ class BareModel:
     ) -> None:
         self.config, self.grid, self.space = config, grid, grid.space
         self.start_time, self.is_rotating = start_time, is_rotating
-        self.step_number = config.first_step
-        self.state = State.zeros(
-            self.space, config.tracer_names, ideal_case=config.dycore_config.is_ideal_case
-        )
+        self._clock = clock = StepClock(self.space, start_time, config.first_step, config.dt_atmos)
+        is_ideal = config.dycore_config.is_ideal_case
+        self.state = State.zeros(self.space, tracers(config), ideal_case=is_ideal)
+        self._variables = {
+            name: allocate(self.space, variable)
+            for name, variable in config.component_variables.items()
+        }
         try:
-            time_step = TimeStep(config, self.grid)
-            self._step = self.space.record(lambda: time_step(self.state))
+            time_step = TimeStep(config, grid, self._variables)
+            self._step = self.space.record(
+                lambda: time_step(self.state, clock.after_step, clock.steps_taken)
+            )
         except StencilError:
             raise
-        except ValueError as error:  # options that a component cannot use on this grid
-            raise InputError(str(error)).on_all_ranks() from None
+        except ValueError as error:  # chained, since a user's component may be its cause
+            raise InputError(str(error)).on_all_ranks() from error
         self.core, self.precipitation = time_step.core, time_step.precipitation
+        self._suite = time_step.suite
         self._diagnose = self.space.record(lambda: self.core.diagnose(self.state))
         self._is_compiled = False
         self._callbacks: list[Callback] = []
         self._datasets = Datasets(self)
 
     @property
+    def step_number(self) -> int:
+        """The steps taken, with those before the restart that this run continues."""
+        return round(self._clock.steps_taken.value)
+
+    @step_number.setter
+    def step_number(self, steps: int) -> None:
+        self._clock.steps_taken.value = steps
+
+    @property
     def time(self) -> ModelTime:
         """The time of the state."""
-        steps = self.step_number - self.config.first_step
-        return self.start_time.after(steps * self.config.dt_atmos)
+        return self._clock.time(self.step_number)
 
     @property
     def fields(self) -> dict[str, Array]:
-        """The state under FV3's names, and the accumulated precipitation."""
-        totals = self.precipitation.accumulated
-        return self.state.by_fortran_name() | {f"accumulated_{k}": totals[k] for k in totals}
+        """The state under FV3's names, the accumulated precipitation, and components' variables."""
+        totals = {f"accumulated_{k}": total for k, total in self.precipitation.accumulated.items()}
+        return self.state.by_fortran_name() | totals | self._variables
 
     @property
     def fallen(self) -> Mapping[str, Array]:
@@ -117,6 +133,34 @@ class BareModel:
         self._datasets.set(state)
         self._diagnose()
 
+    def set_options(self, component: str, /, **options: Any) -> None:
+        """Change real-valued options of the component with this name, from the next step on.
+
+        Nothing is recorded or compiled. `config` gets the new values, and so do restarts.
+
+        Raises:
+            InputError: if an option is unknown, impossible or fixed. Nothing changes.
+        """
+        self.config, checked = with_options(self.config, component, options)
+        self._suite.set_options(component, checked)
+
+    def copy(self) -> Self:
+        """An independent model with this one's state, time, options and callbacks.
+
+        It goes on to the bit as this one does. The two share their grid and their `space`, so
+        step them in turn, not from two threads.
+        """
+        twin = object.__new__(type(self))
+        BareModel.__init__(
+            twin, self.config, self.grid, self.start_time, is_rotating=self.is_rotating
+        )
+        twin.step_number, twin._callbacks = self.step_number, list(self._callbacks)
+        self._copy_arrays(twin)
+        if self._is_compiled:
+            twin.compile()
+            self._copy_arrays(twin)  # for the diagnostic fields, which that has derived anew
+        return twin
+
     def add_callback(self, callback: Callback) -> None:
         """Call `callback(model)` after every step, before any output.
 
@@ -127,7 +171,12 @@ class BareModel:
 
     @cached_property
     def _force(self) -> Forcing:
-        return Forcing(self, self._datasets)
+        return Forcing(self.config, self.grid, self.core, self.state, self._datasets)
+
+    def _copy_arrays(self, twin: "BareModel") -> None:
+        for ours, theirs in ((self.fields, twin.fields), (self.fallen, twin.fallen)):
+            for name, array in ours.items():
+                theirs[name].data[...] = array.data
 
     def _end_step(self) -> None:
         self.step_number += 1

@@ -54,24 +54,30 @@ def horizontal_grid(config: Config, patches: Decomposition, *, rotating: bool) -
 
     details = config.grid_config.config
     if config.is_plane:
-        metrics = periodic_plane(patches, details.dx_const, details.dy_const, details.deglat)
+        metrics = periodic_plane(
+            patches, details.dx_const, details.dy_const, details.deglat, planet=config.planet
+        )
     else:
-        metrics = cubed_sphere(patches, details.shift_fac, stretch=details.stretch)
+        metrics = cubed_sphere(
+            patches, details.shift_fac, stretch=details.stretch, planet=config.planet
+        )
     return metrics if rotating else metrics.without_rotation()
 
 
 def vertical_grid(config: Config, source: Source | None) -> VerticalGrid:
     """The levels of the restart, else those of a file, else the case's own, else built-in ones."""
-    details = config.grid_config.config
+    details, planet = config.grid_config.config, config.planet
     if source is not None and source.levels_file is not None:
-        return read_levels(source.levels_file, config.nz)
+        return read_levels(source.levels_file, config.nz, planet=planet)
     if details.restart_path is not None:
-        return read_levels(details.restart_path / layout.LEVELS, config.nz)
+        return read_levels(details.restart_path / layout.LEVELS, config.nz, planet=planet)
     if details.eta_file is not None:
-        return read_levels(details.eta_file, config.nz)
+        return read_levels(details.eta_file, config.nz, planet=planet)
     case = config.initialization.case
     own = None if case is None else case.levels(config.nz)
-    return own or built_in_levels(config.nz, details.npz_type)
+    if own is not None:
+        return own.scaled_to(planet)
+    return built_in_levels(config.nz, details.npz_type, planet=planet)
 
 
 def configured_start(config: Config) -> ModelTime | None:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from outpace.driver.config.initialization import CUSTOM
-from outpace.driver.config.schema import Config, Tracer
+from outpace.driver.config.schema import Config
+from outpace.driver.config.tracers import Tracer
 from outpace.driver.errors import InputError
 from outpace.driver.io.restart.reading import contents, read_fields
 from outpace.driver.io.restart.source import Source
@@ -64,7 +65,7 @@ def set_initial_state(
         if initial in fields and initial not in stored:
             fields[initial].view[:] = fields[wind].view[:]
     if details.make_nh:
-        _balance_hydrostatically(state, grid.vertical.ptop, config.dycore_config.adiabatic)
+        _balance_hydrostatically(state, grid, config.dycore_config.adiabatic)
 
 
 def _profile(tracer: Tracer, nz: int) -> np.ndarray:
@@ -73,10 +74,10 @@ def _profile(tracer: Tracer, nz: int) -> np.ndarray:
     return np.geomspace(tracer.surface_value, tracer.top_value, nz)
 
 
-def _balance_hydrostatically(state: State, top_pressure: float, adiabatic: bool) -> None:
+def _balance_hydrostatically(state: State, grid: Grid, adiabatic: bool) -> None:
     thickness = state.pressure_thickness.view[:].astype(np.float64)
-    log_pressure = np.log(np.cumsum(np.insert(thickness, 0, top_pressure, axis=-1), axis=-1))
+    log_pressure = np.log(np.cumsum(np.insert(thickness, 0, grid.vertical.ptop, axis=-1), axis=-1))
     vapor = 0.0 if adiabatic else state.tracers["sphum"].view[:]
-    depth = hydrostatic_depth(np.diff(log_pressure), state.temperature.view[:], vapor)
+    depth = hydrostatic_depth(np.diff(log_pressure), state.temperature.view[:], vapor, grid.planet)
     state.height_thickness.view[:] = -depth
     state.vertical_wind.view[:] = 0.0

@@ -1,16 +1,17 @@
 """From a file and the overrides of the command line to a checked `Config`."""
 
-import copy
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from outpace.driver.config import namelist
-from outpace.driver.config.defaults import fill_defaults
+from outpace.driver.config.consistency import check_components, check_suite
+from outpace.driver.config.defaults import expand_case, fill_defaults
 from outpace.driver.config.fortran_options import GROUPS
 from outpace.driver.config.initialization import START
-from outpace.driver.config.schema import LENGTH_KEYS, Config
+from outpace.driver.config.physics import PHYSICS, complete_physics, set_option
+from outpace.driver.config.schema import LENGTH_KEYS, Config, as_values
 from outpace.driver.config.text_files import read_text
 from outpace.driver.config.unchecked import COMMAND_LINE, Draft, Key
 from outpace.driver.config.validation import validate
@@ -30,8 +31,12 @@ class _Override(NamedTuple):
     value: Any
 
     def apply(self, draft: Draft, block: Key = ()) -> None:
-        draft.set((*block, *self.key), self.value, f"{COMMAND_LINE}: {'.'.join(self.key)}")
-        _expand_type(draft)
+        origin = f"{COMMAND_LINE}: {'.'.join(self.key)}"
+        if self.key[0] == PHYSICS and len(self.key) > 1:
+            set_option(draft, self.key, self.value, origin)
+        else:
+            draft.set((*block, *self.key), self.value, origin)
+        expand_case(draft)
 
 
 def load_config(path: str | os.PathLike[str], overrides: Iterable[str] = ()) -> Config:
@@ -51,26 +56,27 @@ def load_config(path: str | os.PathLike[str], overrides: Iterable[str] = ()) -> 
     if path.suffix.lower() == ".nml" or namelist.is_namelist(text):
         entries = namelist.parse_namelist(text, str(path))
         entries.problems.extend(problems)
+        entries.folder = path.parent
         return _from_namelist(entries, changes)
     values = parse_yaml(text, str(path), problems)
     if not isinstance(values, dict):
         found = "it is empty" if values is None else "expected lines of the form key: value"
         raise InputError(f"{path}: not a configuration: {found}", *problems)
-    draft = Draft(str(path), values, problems=problems)
+    draft = Draft(str(path), values, problems=problems, folder=path.parent)
     _start_from_own_folder(path, draft)
     return _from_yaml(draft, changes)
 
 
 def config_from_dict(values: Mapping[str, Any], overrides: Iterable[str] = ()) -> Config:
     """As `load_config`, from what a YAML file would hold."""
-    draft = Draft("configuration", copy.deepcopy(dict(values)))
+    draft = Draft("configuration", as_values(values))
     return _from_yaml(draft, _parse_overrides(overrides, draft.problems))
 
 
 def as_config(given: ConfigLike) -> Config:
     """The configuration that `given` is, holds or names."""
     if isinstance(given, Config):
-        return given
+        return _with_checked_components(given)
     if isinstance(given, Mapping):
         return config_from_dict(given)
     if isinstance(given, str | os.PathLike):
@@ -78,20 +84,27 @@ def as_config(given: ConfigLike) -> Config:
     raise InputError(f"expected a Config, a dict or a path, not a {type(given).__name__}")
 
 
+def _with_checked_components(config: Config) -> Config:
+    """One that was made by hand has had no checks, and without tracers is of a restart."""
+    if not config.tracers:
+        return config_from_dict(config.model_dump(mode="json"))
+    draft = Draft("configuration")
+    check_components(config, draft)
+    if not draft.problems:
+        check_suite(config, draft)
+    if draft.problems:
+        raise InputError(*draft.problems)
+    return config
+
+
 def _from_yaml(draft: Draft, changes: list[_Override]) -> Config:
     _drop_length_if_overridden(draft.values, changes)
-    _expand_type(draft)
+    expand_case(draft)
     for change in changes:
         change.apply(draft, yaml_keys.block_of(change.key[0]))
     yaml_keys.translate(draft)
     fill_defaults(draft)
     return _checked(draft, whole_steps=False)
-
-
-def _expand_type(draft: Draft) -> None:
-    """`initialization: mountain` is short for its `type`."""
-    if isinstance(kind := draft.values.get("initialization"), str):
-        draft.values["initialization"] = {"type": kind}
 
 
 def _from_namelist(entries: Draft, changes: list[_Override]) -> Config:
@@ -108,8 +121,10 @@ def _from_namelist(entries: Draft, changes: list[_Override]) -> Config:
         else:
             ours.append(change)
     draft = solo_run.translate(entries)
+    draft.folder = entries.folder
     for change in ours:
         change.apply(draft, yaml_keys.block_of(change.key[0]))
+    complete_physics(draft)
     return _checked(draft, whole_steps=True)
 
 

@@ -49,7 +49,11 @@ def _force(
         pressure = thickness / (log_pressure[0, 0, 1] - log_pressure)
         nearness = max((pressure / surface_pressure - top) / (1.0 - top), 0.0)
         ratio = exner / reference_exner
-        potential = equator - equator_to_pole * (1.0 - cos_squared) - stability / kappa * log(ratio) * cos_squared
+        potential = (
+            equator
+            - equator_to_pole * (1.0 - cos_squared)
+            - stability / kappa * log(ratio) * cos_squared
+        )
         equilibrium = max(coldest, potential * ratio)
         rate = free_rate + (surface_rate - free_rate) * nearness * cos_squared * cos_squared
     with computation(BACKWARD), interval(0, -1):

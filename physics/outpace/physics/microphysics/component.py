@@ -19,5 +19,9 @@ class CloudMicrophysics(InlineComponent):
         from outpace.physics.microphysics.scheme import Microphysics  # which imports GT4Py
 
         self.scheme = Microphysics(
-            grid.space, self.options, grid.area, hydrostatic=self.setting.hydrostatic
+            grid.space,
+            self.options,
+            grid.area,
+            hydrostatic=self.setting.hydrostatic,
+            planet=self.setting.planet,
         )

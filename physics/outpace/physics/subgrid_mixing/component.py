@@ -38,6 +38,7 @@ class TwoLayerMixing(Component):
             top_pressure=grid.vertical.ptop,
             moist=self.setting.moist,
             hydrostatic=self.setting.hydrostatic,
+            planet=self.setting.planet,
         )
 
     def __call__(self, air: Air, tendencies: Tendencies, clock: Clock) -> None:
