@@ -11,8 +11,10 @@ nx_tile: 24
 days: 200
 initialization: {type: baroclinic, config: {flat_ground: true}}
 
+physics:
+  - {type: held_suarez, equator_to_pole: 60}
+
 dycore_config:
-  do_held_suarez: true
   hydrostatic: true
   adiabatic: true
   tau: 0  # no Rayleigh damping at the top

@@ -1,57 +1,71 @@
 """The idealised forcings, against the formulas of their papers."""
 
-import numpy as np
+from types import SimpleNamespace
 
-from outpace.dsl import CELLS, Pair
-from outpace.physics.boundary_layer.reed import SEA_TEMPERATURE, add_boundary_layer
-from outpace.physics.held_suarez.forcing import HeldSuarez
-from outpace.util.planet.constants import KAPPA
+import numpy as np
+import pytest
+
+from outpace.dsl import CELLS
+from outpace.physics import Tendencies
+from outpace.physics.boundary_layer.reed import add_boundary_layer
+from outpace.physics.held_suarez.component import HeldSuarez
+from outpace.physics.held_suarez.forcing import Forcing
+from outpace.util.planet import EARTH, Planet
 from tests.physics.test_subgrid_mixing import columns, values
 
 DAY = 86400.0
+PUBLISHED = {
+    **{"equator": 315, "equator_to_pole": 60, "stability": 10, "coldest": 200},
+    **{"cooling_days": 40, "surface_cooling_days": 4, "drag_days": 1, "boundary_layer_top": 0.7},
+}
+OTHERS = {
+    **{"equator": 290, "equator_to_pole": 35, "stability": 14, "coldest": 215, "day": "5 hours"},
+    **{"cooling_days": 25, "surface_cooling_days": 3, "drag_days": 2, "boundary_layer_top": 0.6},
+}
 
 
 def forced(backend):
-    """Random columns, their values, the arguments that both forcings take, and zero tendencies."""
+    """Random columns, as arrays and as values, and zero tendencies."""
     space, fields = columns(backend, noise=1.0)
-    arguments = {
-        name: fields[name] for name in ("temperature", "pressure_thickness", "log_pressure")
-    }
-    arguments |= {
-        "wind": Pair(fields["eastward_wind"], fields["northward_wind"]),
-        "acceleration": Pair(space.array(CELLS), space.array(CELLS)),
-        "heating": space.array(CELLS),
-    }
+    names = ("temperature", "eastward_wind", "northward_wind", "sphum")
+    tendencies = Tendencies({name: space.array(CELLS) for name in names}, None)
     air = values(fields)
     air["pressure"] = air["pressure_thickness"] / np.diff(air["log_pressure"])
-    return space, fields, air, arguments
+    return space, SimpleNamespace(**fields), air, tendencies
 
 
-def test_held_suarez_relaxes_at_the_published_rates(backend):
-    space, fields, air, arguments = forced(backend)
-    surface = space.array(CELLS.surface)
+@pytest.mark.parametrize(
+    ("given", "planet", "kappa", "day"),
+    [
+        ({}, EARTH, 2 / 7, DAY * 6371.2 / 6371.0),
+        (OTHERS, Planet(gas_constant=190, heat_capacity=760, reference_pressure=9e4), 0.25, 18000),
+    ],
+)
+def test_held_suarez_relaxes_at_the_published_rates(backend, given, planet, kappa, day):
+    space, fields, air, tendencies = forced(backend)
+    fields.surface_pressure = surface = space.array(CELLS.surface)
     surface.view[:] = np.exp(air["log_pressure"][..., -1])
-    fields["exner"].view[:] = air["pressure"] ** (2 / 7)
-    forcing = HeldSuarez(space, np.full(surface.data.shape, 0.5), upper_atmosphere=False)
-    forcing(**arguments, exner=fields["exner"], surface_pressure=surface, dt=1.0)
+    fields.exner.view[:] = air["pressure"] ** kappa
+    latitude = np.full(surface.data.shape, 0.5)
+    Forcing(space, latitude, HeldSuarez.Options(**given), planet)(fields, tendencies, 0.0)
 
-    ratio, cos2 = air["pressure"] / 1.0e5, np.cos(0.5) ** 2
-    theta = 315.0 - 60.0 * (1.0 - cos2) - 10.0 * np.log(ratio) * cos2
-    low = np.maximum((air["pressure"] / surface.view[:][..., None] - 0.7) / 0.3, 0.0)
-    rate = (1 / 40 + (1 / 4 - 1 / 40) * low * cos2**2) / DAY
-    heating = rate * (np.maximum(200.0, theta * ratio ** (2 / 7)) - air["temperature"])
-    # FV3's day is 3e-5 longer.
-    np.testing.assert_allclose(arguments["heating"].view[:], heating, rtol=1e-4)
-    drag = -low / DAY * air["northward_wind"]
-    np.testing.assert_allclose(arguments["acceleration"].y.view[:], drag, rtol=1e-4)
+    p = SimpleNamespace(**PUBLISHED | given)
+    ratio, cos2 = air["pressure"] / planet.reference_pressure, np.cos(0.5) ** 2
+    theta = p.equator - p.equator_to_pole * (1.0 - cos2) - p.stability * np.log(ratio) * cos2
+    sigma, top = air["pressure"] / surface.view[:][..., None], p.boundary_layer_top
+    low = np.maximum((sigma - top) / (1.0 - top), 0.0)
+    free, near_ground = 1 / p.cooling_days, 1 / p.surface_cooling_days
+    rate = (free + (near_ground - free) * low * cos2**2) / day
+    heating = rate * (np.maximum(p.coldest, theta * ratio**kappa) - air["temperature"])
+    np.testing.assert_allclose(tendencies["temperature"].view[:], heating, rtol=1e-9)
+    drag = -low / (p.drag_days * day) * air["northward_wind"]
+    np.testing.assert_allclose(tendencies["northward_wind"].view[:], drag, rtol=1e-9)
 
 
 def test_a_column_gains_only_what_the_sea_gives_it(backend):
-    space, fields, air, arguments = forced(backend)
+    space, fields, air, tendencies = forced(backend)
     with np.errstate(invalid="ignore"):
-        add_boundary_layer(
-            **arguments, vapor=fields["tracers"]["sphum"], moistening=space.array(CELLS), dt=600.0
-        )
+        add_boundary_layer(fields, tendencies, space.parameter(300.0), EARTH.gravity, 600.0)
 
     low = {name: field[..., -1] for name, field in air.items()}
     height = -0.5 * low["height_thickness"] * (1.0 + 0.6077 * low["sphum"])
@@ -65,7 +79,7 @@ def test_a_column_gains_only_what_the_sea_gives_it(backend):
         return (rate * air["pressure_thickness"]).sum(-1)
 
     stress = bulk_flux(np.where(speed < 20.0, 7e-4 + 6.5e-5 * speed, 2e-3), -low["eastward_wind"])
-    np.testing.assert_allclose(column_sum(arguments["acceleration"].x.view[:]), stress, rtol=1e-6)
-    heat = bulk_flux(0.0011, SEA_TEMPERATURE - low["temperature"]) / low["pressure"] ** KAPPA
-    warming = arguments["heating"].view[:] / air["pressure"] ** KAPPA
+    np.testing.assert_allclose(column_sum(tendencies["eastward_wind"].view[:]), stress, rtol=1e-6)
+    heat = bulk_flux(0.0011, 300.0 - low["temperature"]) / low["pressure"] ** EARTH.kappa
+    warming = tendencies["temperature"].view[:] / air["pressure"] ** EARTH.kappa
     np.testing.assert_allclose(column_sum(warming), heat, rtol=1e-6)
