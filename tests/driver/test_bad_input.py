@@ -122,7 +122,7 @@ def test_all_problems_come_at_once(refusal):
         ("output.a.path=a.h5", "should end in .nc or .zarr"),
         ("output.a.path=RESTART/a.nc", "cannot hold the output"),
         ("output.a.levels=12", "has 12, but the 12 layers count from 0"),
-        ("output.a.pressure_levels=85000", "should be less than or equal to 1100"),
+        ("output.a.pressure_levels=85000", "85000 is more than 1100"),
         ("output.a.pressure_levels=0.1", "0.1 hPa is above the top"),
         ("output.a.lat_lon_spacing=7", "7 degrees do not divide 180"),
         ("output.a={variables: u, lat_lon_spacing: 5}", "cannot be interpolated; use ua"),

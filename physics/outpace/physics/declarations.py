@@ -45,8 +45,6 @@ def variables_of(component: Component) -> list[Variable]:
 
 def changeable_options(component: Component) -> list[str]:
     """The options that can be changed between steps."""
-    if isinstance(component, InlineComponent):
-        return []
     fields = component.Options.model_fields
     return [
         name

@@ -187,6 +187,3 @@ class BareModel:
                 raise InputError(f"a callback returned a {kind}, not tendencies by name or None")
             if tendencies:
                 self._force(tendencies)
-
-
-Model = BareModel

@@ -1,14 +1,17 @@
 """The GFDL cloud microphysics, as a component."""
 
+from pydantic import Field
+
 from outpace.physics.component import ComponentOptions, Grid, InlineComponent
-from outpace.physics.microphysics.options import MicrophysicsOptions
+from outpace.physics.microphysics.options import MicrophysicsOptions, Positive
 
 
 class CloudMicrophysics(InlineComponent):
     """Clouds and precipitation. The core calls it after each remap, wherever a suite lists it."""
 
     class Options(MicrophysicsOptions, ComponentOptions):
-        pass
+        # It sets the number of substeps, which a recording keeps.
+        mp_time: Positive = Field(default=MicrophysicsOptions().mp_time, frozen=True)
 
     def check(self) -> None:
         if not self.setting.moist:
