@@ -5,6 +5,7 @@ Files already in TARGET are left alone, since git keeps every version of a file.
 
 import shutil
 import sys
+import zlib
 from pathlib import Path
 
 import netCDF4
@@ -28,16 +29,18 @@ WHOLE = (
     "periodic_bubble/savepoints/GFDLMP_Trace.nc",
 )
 ONE_RANK_ABOVE = 200_000  # bytes of a two-rank savepoint, In and Out together
+WORTH_SHARING = 30_000  # compressed bytes of a file that an earlier one has too
 SOUTH_POLE = 5
 STORM_ROWS = (10, 11, 12, 13)
 CHUNK_POINTS = 30_000  # within deflate's window, so that what indices share is stored once
 
 
-def shrink(source, target, select=None, variables=None, thin=None):
+def shrink(source, target, select=None, variables=None, thin=None, same_as=None):
     """Copies a netCDF file with shuffle and deflate 9, changing no value that it keeps.
 
     `select` maps a dimension to the coordinate values to keep, and `variables` names those to
-    keep. `thin(variable, values)` returns what to store of a field.
+    keep. `thin(variable, values)` returns what to store of a field. `same_as` maps a variable to
+    the attribute that it gets in place of its values.
     """
     with netCDF4.Dataset(source) as old, netCDF4.Dataset(target, "w") as new:
         old.set_auto_mask(False)
@@ -52,6 +55,10 @@ def shrink(source, target, select=None, variables=None, thin=None):
         for name, variable in old.variables.items():
             if variables and name not in (*variables, *old.dimensions):
                 continue
+            if name in (same_as or {}):
+                empty = new.createVariable(name, variable.dtype, variable.dimensions)
+                empty.setncatts(_attributes(variable) | {"same_as": same_as[name]})
+                continue
             values = variable[...]
             for axis, dimension in enumerate(variable.dimensions):
                 if dimension in picks:
@@ -61,17 +68,40 @@ def shrink(source, target, select=None, variables=None, thin=None):
             _write(new, variable, values)
 
 
+def _attributes(variable):
+    return {name: value for name, value in variable.__dict__.items() if name != "_FillValue"}
+
+
 def _write(dataset, variable, values):
-    attributes = dict(variable.__dict__)
-    storage = {"fill_value": attributes.pop("_FillValue", None)}
+    storage = {"fill_value": getattr(variable, "_FillValue", None)}
     if np.size(values) > 500:
         chunks = list(values.shape)
         if variable.dimensions[0] == "savepoint" and len(values) == 2:
             chunks[2] = min(chunks[2], CHUNK_POINTS * chunks[2] // values[0].size)
         storage |= {"zlib": True, "shuffle": True, "complevel": 9, "chunksizes": chunks}
     new = dataset.createVariable(variable.name, variable.dtype, variable.dimensions, **storage)
-    new.setncatts(attributes)
+    new.setncatts(_attributes(variable))
     new[...] = values
+
+
+def store_each_field_once(folder):
+    """One routine's output is the next one's input: name the first copy in place of the others."""
+    first_copies = {}
+    for path in sorted([*folder.glob("*-In.nc"), *folder.glob("*-Out.nc")]):
+        repeats, saved = {}, 0
+        with netCDF4.Dataset(path) as dataset:
+            dataset.set_auto_mask(False)
+            for name, variable in dataset.variables.items():
+                if "stagger" in variable.ncattrs() and "same_as" not in variable.ncattrs():
+                    content = variable.shape, variable[...].tobytes()
+                    first = first_copies.setdefault(content, f"{path.name} {name}")
+                    if first != f"{path.name} {name}":
+                        repeats[name] = first
+                        saved += len(zlib.compress(content[1], 1))
+        if saved > WORTH_SHARING:
+            whole = path.rename(path.with_suffix(".whole"))
+            shrink(whole, path, same_as=repeats)
+            whole.unlink()
 
 
 def only_storm_rows(variable, values):
@@ -147,6 +177,7 @@ def main(source, target):
             shrink(path, destination, **arguments)
         else:
             shutil.copyfile(path, destination)
+    store_each_field_once(target / "c12_moist" / "savepoints")
 
 
 if __name__ == "__main__":

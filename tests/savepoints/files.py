@@ -78,8 +78,17 @@ def _tile_size(directory):
     return f90nml.read(existing(directory / "input.nml"))["fv_core_nml"]["npx"] - 1
 
 
-def _read_field(variable, index, tiles, size):
-    values = variable[index]
+def _values(variable, index, folder):
+    """`same_as` names the file and the variable that hold a field which savepoints share."""
+    if "same_as" not in variable.ncattrs():
+        return variable[index]
+    file, name = variable.same_as.split()
+    with netCDF4.Dataset(existing(folder / file)) as dataset:
+        dataset.set_auto_mask(False)
+        return dataset[name][index]
+
+
+def _read_field(variable, values, tiles, size):
     is_surface = values.ndim == 3
     if is_surface:
         values = values[..., None]
@@ -103,12 +112,13 @@ def _read_parameter(variable, index):
 @lru_cache(maxsize=4)
 def read_savepoint(directory, name, side, index):
     """The variables of `<name>-<side>.nc` at one index: StoredFields, ndarrays and scalars."""
-    with netCDF4.Dataset(existing(directory / "savepoints" / f"{name}-{side}.nc")) as dataset:
+    folder = directory / "savepoints"
+    with netCDF4.Dataset(existing(folder / f"{name}-{side}.nc")) as dataset:
         dataset.set_auto_mask(False)
         tiles = tuple(dataset["rank"][:].tolist())
         size = _tile_size(directory)
         return {
-            key: _read_field(variable, index, tiles, size)
+            key: _read_field(variable, _values(variable, index, folder), tiles, size)
             if "stagger" in variable.ncattrs()
             else _read_parameter(variable, index)
             for key, variable in dataset.variables.items()
