@@ -13,6 +13,21 @@ FULL_SET_ONLY = frozenset(
     for name in ("Del2Cubed", "DynCore", "FVDynamics", "FVUpdatePhys", "Remapping", "Tracer2D1L")
 )
 
+#: The bounds of `allowed_error`, as shares of a field's peak.
+ROUND_OFF, LOOSE, USELESS = 1e-13, 1e-3, 0.05
+
+
+def allowed_error(noise):
+    """How far we may be from the Fortran, given how far two builds of it are from each other.
+
+    Both are shares of the field's peak. A rewrite rounds at other places, so it gets 100 times the
+    noise, up to `LOOSE`. Larger noise comes from a branch that round-off has flipped, which costs
+    any program about the same: it gets 5 times that.
+    """
+    allowed = max(ROUND_OFF, min(100.0 * noise, LOOSE), 5.0 * noise)
+    assert allowed <= USELESS, f"noise of {noise:.2g} of the peak leaves nothing to judge"
+    return allowed
+
 
 def existing(path):
     """The path of a data file. A missing one is an error, never a reason to skip."""

@@ -12,7 +12,7 @@ from validation.report import Check, Report, Results
 
 DAYS = 6
 
-_RING, _OUTERMOST = 50.0, 800.0  # km
+_RING, _CORE, _OUTERMOST = 50.0, 200.0, 800.0  # km
 
 
 def _measure(model: Model) -> xr.Dataset:
@@ -36,16 +36,28 @@ def _around(run: xr.Dataset, lon: float, lat: float) -> xr.Dataset:
     center = sphere.from_lon_lat(*np.radians([[lon], [lat]]))
     position = np.radians(run.lon.values.ravel()), np.radians(run.lat.values.ravel())
     points, (east, north) = sphere.from_lon_lat(*position), sphere.east_and_north(*position)
-    radius = EARTH.radius / 1e3 * sphere.distance(points, center)
-    anticlockwise = sphere.cross(center, points) / np.maximum(
-        np.sin(radius * 1e3 / EARTH.radius), 1e-9
-    )
+    angle = sphere.distance(points, center)
+    radius = EARTH.radius / 1e3 * angle
+    anticlockwise = sphere.cross(center, points) / np.maximum(np.sin(angle), 1e-9)
     cells = run[["ua", "va", "pt"]].stack(cell=CUBE)
     wind = cells.ua * sphere.dot(anticlockwise, east) + cells.va * sphere.dot(anticlockwise, north)
     ring = xr.DataArray(np.round(radius / _RING) * _RING, dims="cell", name="radius")
     rings = xr.Dataset({"wind": wind, "warming": cells.pt}).groupby(ring).mean()
     rings = rings.sel(radius=slice(0.0, _OUTERMOST)).transpose("level", "radius")
     return rings.assign(warming=rings.warming - rings.warming[:, -1])
+
+
+def structure_checks(rings: xr.Dataset) -> list[Check]:
+    """That the wind is strong low down and near the centre, under a warm core that weakens it."""
+    pressure, core = rings.reference_pressure, rings.sel(radius=slice(0.0, _CORE))
+    low = float(core.wind.where(pressure > 850.0).max())
+    high = float(core.wind.where((pressure > 100.0) & (pressure < 200.0)).max())
+    warming = rings.warming.isel(radius=0).where((pressure > 200.0) & (pressure < 600.0))
+    return [
+        Check(f"cyclonic wind below 850 hPa, within {_CORE:.0f} km (m/s)", low, 33.0, 90.0),
+        Check("share of that wind which is left above 200 hPa", high / low, most=0.75),
+        Check("warming of the centre between 600 and 200 hPa (K)", float(warming.max()), 4.0, 25.0),
+    ]
 
 
 def report(results: Results) -> Report:
@@ -88,10 +100,7 @@ def report(results: Results) -> Report:
         table.append([name, *(f"{float(series.sel(seconds=day * DAY)):.1f}" for day in shown)])
     checks = [
         Check("deepening (hPa)", float(track[0] - track.min()), 20.0, 110.0),
-        Check(
-            "cyclonic wind at the end, mean of a ring (m/s)", float(rings.wind.max()), 33.0, 90.0
-        ),
-        Check("warm core (K)", float(rings.warming.max()), 4.0, 25.0),
+        *structure_checks(rings),
         Check("drift to the north (°)", lat - float(track.lat[0]), 5.0, 25.0),
         Check("drift to the west (°)", float(track.lon[0]) - lon, 3.0, 20.0),
     ]

@@ -10,14 +10,18 @@ import pytest
 import xarray as xr
 
 from outpace.driver import Model, load_config
-from outpace.util.planet.constants import GRAVITY
+from outpace.util.planet import EARTH
 from tests.driver.cases import FV3_NAMES, copy_case, outpace, read_restart
+from tests.reference import BUNDLED, allowed_error
 
 ZARR = ("diagnostics_config.path=out", "diagnostics_config.names=ps,omga")
 PRECIPITATION = {"prer": "rain", "prei": "ice", "pres": "snow", "preg": "graupel"}
 
 #: The Fortran adds the subgrid mixing's increment to ua and va twice; cloud water does not fall.
 NOT_COMPARED = {"ua", "va", "prew", "level", "rank", "state", "ps_after_2_days"}
+
+#: Nothing frozen lands in the storm, so these are judged on the scale of its rain.
+NO_MORE_THAN_ROUND_OFF = {"periodic_bubble": ("prei", "pres", "preg")}
 
 
 def run_and_compare(case, state, steps, *overrides):
@@ -39,18 +43,20 @@ def run_and_compare(case, state, steps, *overrides):
         index = list(file["state"][:]).index(state)
         for name in sorted(file.variables.keys() - NOT_COMPARED):
             reference, mine = file[name][index], ours[name]
-            if np.isnan(reference).all():  # cut from tests/data
+            if np.isnan(reference).all() and case.parent == BUNDLED.resolve():  # cut from it
                 continue
             if "level" in file.variables and mine.ndim == 4:
                 mine = mine[..., file["level"][:] - 1]
-            scale = np.abs(reference).max()
-            tolerance = max(100 * noise.get(name, {"rel": 0.0})["rel"], 1e-13)
+            assert mine.shape == reference.shape, name
+            judged_as = "prer" if name in NO_MORE_THAN_ROUND_OFF.get(case.name, ()) else name
+            scale = np.abs(file[judged_as][index]).max()
+            tolerance = allowed_error(noise.get(judged_as, {"rel": 0.0})["rel"])
             error = np.abs(mine - reference).max()
             compared.append(name)
             if not error <= tolerance * scale:
                 failures.append(f"{name}: {error / scale:.2g} > {tolerance:.2g}")
     assert not failures
-    assert "pt" in compared
+    assert {"pt", "ps"} <= set(compared)
 
 
 @pytest.mark.parametrize(
@@ -162,9 +168,9 @@ def test_dry_air_and_water_with_its_precipitation_are_conserved(moist_case):
     def masses(folder):
         fields = read_restart(folder)
         species = ("sphum", "liq_wat", "rainwat", "ice_wat", "snowwat", "graupel")
-        water = sum(fields[name] for name in species) * fields["delp"] / GRAVITY
+        water = sum(fields[name] for name in species) * fields["delp"] / EARTH.gravity
         fallen = sum(fields.get(f"accumulated_{kind}", 0.0) for kind in PRECIPITATION.values())
-        dry = fields["delp"] / GRAVITY - water
+        dry = fields["delp"] / EARTH.gravity - water
         return [float((area * mass).sum()) for mass in (dry.sum(-1), water.sum(-1), fallen)]
 
     (dry_before, water_before, _), (dry, water, fallen) = masses("INPUT"), masses("RESTART")
@@ -189,7 +195,7 @@ def test_the_cell_centred_wind_counts_the_mixing_once(moist_case):
 
 
 @pytest.mark.full_reference
-def test_paces_example_writes_paces_files(compat_root):
+def test_paces_example_writes_paces_files(reference_root, compat_root):
     printed = outpace("run", compat_root / "pace_configs" / "baroclinic_c12.yaml")
     assert printed.count("tau_g2v") == printed.count("ql_gen") == 1
     theirs = compat_root / "pace_output" / "output"
@@ -199,6 +205,11 @@ def test_paces_example_writes_paces_files(compat_root):
     # Pace follows an older FV3, from which the Fortran of today is 1.1 K and 0.16 m/s away too.
     limits = {"pt": 1.2, "pt_z65": 1.2, "u": 0.2, "v": 0.2, "ua": 0.2, "va": 0.2}
     limits |= dict.fromkeys(("lon", "lat", "lon_agrid", "lat_agrid"), 1e-6)
+    limits |= dict.fromkeys(("qliquid", "qice", "qrain", "qsnow", "qgraupel"), 0.0)
+    with xr.open_dataset(reference_root / "c12_pace" / "steps.nc") as fortran:
+        last = xr.concat(map(xr.load_dataset, sorted(theirs.glob("state_0003_*"))), "tile")
+        for name, in_fortran in {"delp": "delp", "qvapor": "sphum"}.items():
+            limits[name] = 1.1 * np.abs(last[name].values - fortran[in_fortran].values).max()
     for path in theirs.iterdir():
         with xr.open_dataset(path) as pace, xr.open_dataset(f"output/{path.name}") as ours:
             xr.testing.assert_equal(ours.coords.to_dataset(), pace.coords.to_dataset())
@@ -211,7 +222,7 @@ def test_paces_example_writes_paces_files(compat_root):
                 difference = abs(mine - expected).values
                 if name == "lon":
                     difference[[2, 5], 6, 6] = 0.0  # a pole has every longitude
-                assert difference.max() <= limits.get(name, np.inf), (path.name, name)
+                assert difference.max() <= limits[name], (path.name, name)
 
 
 @pytest.mark.full_reference

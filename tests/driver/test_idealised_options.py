@@ -1,44 +1,20 @@
 """Hydrostatic dynamics, the energy fixer, the forcings and the plane, in sets that no case has.
 
-`idealised_fingerprints.json` holds the `fingerprint` of fields after one step of the Fortran FV3 of
-tests/data, from the state that `start` gives. Its option sets reach every stencil that the moist
+The option sets of tests/fingerprints/idealised_options.json reach every stencil that the moist
 reference case does not, so `make test-backends` runs them too.
 """
-
-import json
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from outpace.driver import Model, load_config
-from outpace.util.planet.constants import CP_DRY, CV_DRY, GRAVITY
-from tests.driver.cases import copy_case
-from tests.fv3core.test_dynamical_core import fingerprint
+from outpace.util.planet import EARTH
+from tests.fingerprints.steps import start
+from tests.fingerprints.stored import assert_has_fingerprint, load
 
-FORTRAN = json.loads(Path(__file__).with_name("idealised_fingerprints.json").read_text())
+FORTRAN = load("idealised_options")
 HYDROSTATIC = "hydrostatic=true use_cond=false moist_kappa=false"
-
-
-def roughen(model):
-    """Grid-scale noise on the supercell's start, which leaves no limiter at a tie."""
-    shape = model.fields["pt"].view[:].shape
-    for number, (name, size) in enumerate({"u": 4.0, "v": 4.0, "pt": 0.2, "sphum": 1e-6}.items()):
-        noise = (np.arange(np.prod(shape)) + 17 * number) ** 2 % 10007 / 10007.0
-        view = model.fields[name].view[:]
-        repeated = [(0, have - want) for have, want in zip(view.shape, shape, strict=True)]
-        view += size * np.pad(noise.reshape(shape), repeated, "wrap")
-
-
-def start(root, case, options, *overrides):
-    on_plane = case == "periodic_bubble"
-    if not Path("input.nml").exists():
-        copy_case(root / case, None if on_plane else root / case / "restart")
-    warm = f"warm_start={not on_plane}"
-    model = Model(load_config("input.nml", [warm, "threads=1", *options.split(), *overrides]))
-    if on_plane:
-        roughen(model)
-    return model
+GRAVITY, CP_DRY = EARTH.gravity, EARTH.heat_capacity
+CV_DRY = CP_DRY - EARTH.gas_constant
 
 
 @pytest.mark.parametrize("name", FORTRAN)
@@ -49,8 +25,7 @@ def test_option_set_matches_the_fortran(reference_root, pytestconfig, name):
     )
     model.step()
     for field, value in expected["fingerprints"].items():
-        ours = model.fields[field].view[:]
-        assert abs(fingerprint(ours) - value) <= 1e-14 * np.abs(ours).max(), field
+        assert_has_fingerprint(model.fields[field].view[:], value, 1e-14, field)
 
 
 def dry_energy(model):

@@ -1,7 +1,6 @@
 """Whole time steps: conservation, identical bits, and option sets that no savepoint has."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,14 +14,13 @@ from outpace.fv3core.state import State
 from outpace.physics import Microphysics, MicrophysicsOptions
 from outpace.util.mesh.decomposition import Decomposition
 from outpace.util.planet.water import WATER_SPECIES
+from tests.fingerprints.stored import assert_has_fingerprint, load
 from tests.fv3core.restarted_core import RestartedCore
 from tests.reference import BUNDLED, dynamics_options
 
 NO_PHYSICS = {"do_inline_mp": False, "do_intermediate_phys": False}
 
-# One step of the Fortran FV3 of tests/data (built at -O3) from a case's restart, with the listed
-# options changed and no subgrid mixing. Each number is the `fingerprint` of a field.
-FORTRAN = json.loads(Path(__file__).with_name("option_fingerprints.json").read_text())
+FORTRAN = load("core_options")
 
 
 def restarted(case, changes=None, **space):
@@ -45,11 +43,6 @@ def restarted(case, changes=None, **space):
     )
 
 
-def fingerprint(field):
-    """A mean that every point enters with a different weight."""
-    return np.mean(field.ravel() * np.cos(np.arange(field.size)))
-
-
 def mass(model, tracer=1.0):
     area = model.grid.area.view[:][..., None]
     return np.sum(area * model["delp"] * tracer, dtype=np.longdouble)
@@ -61,10 +54,9 @@ def test_option_set_matches_the_fortran(name):
     model = restarted(expected["case"], expected["options"], poison=True)
     model.step()
     for field, value in expected["fingerprints"].items():
-        ours = model[field]
         # Two builds of the Fortran differ a hundred times more in these (noise.json).
         tolerance = 1e-12 if field in ("w", "liq_wat", "graupel", "cld_amt") else 1e-14
-        assert abs(fingerprint(ours) - value) <= tolerance * np.abs(ours).max(), field
+        assert_has_fingerprint(model[field], value, tolerance, field)
 
 
 def test_air_and_tracers_are_conserved_and_a_uniform_tracer_stays_uniform():

@@ -7,11 +7,11 @@ from functools import cache
 
 import numpy as np
 
-from tests.reference import existing
+from tests.reference import allowed_error, existing
 from tests.savepoints.files import HALO
 
-NOISE_FACTOR = 100.0
-FLOOR = 1e-13
+#: One routine on the Fortran's own inputs is never allowed more, as a share of a field's peak.
+CAP = 1e-8
 WORST_POINTS = 5
 
 
@@ -29,6 +29,8 @@ class Tolerance:
     def __post_init__(self):
         if not self.cause:
             raise ValueError("a tolerance needs its cause")
+        if not self.relative <= CAP:
+            raise ValueError(f"a tolerance of {self.relative:.1e} ({self.cause}) is above {CAP}")
 
 
 @cache
@@ -44,8 +46,9 @@ def tolerance_of(case, name, directory, index):
     """
     noise = read_noise(directory)["savepoints"].get(case.name, {}).get(name)
     relative, scale = (noise["rel"][index], noise["scale"][index]) if noise else (0.0, None)
-    usual = Tolerance(max(NOISE_FACTOR * relative, FLOOR), "the Fortran's own noise")
-    tolerance = case.tolerances.get(name, usual)
+    tolerance = case.tolerances.get(name) or Tolerance(
+        allowed_error(relative), f"the Fortran's own noise in {name}"
+    )
     return replace(tolerance, scale=tolerance.scale or scale)
 
 

@@ -36,7 +36,7 @@ class Case:
         reference: the reference case that holds the files.
         indices: positions along the files' `savepoint` dimension; each is a test.
         skipped: outputs of the file that are not judged, each with the reason.
-        tolerances: outputs that need more than max(100 x noise, 1e-13).
+        tolerances: outputs that are not judged by the Fortran's noise.
         halos: outputs judged on at most this many halo points, where the Fortran fills more
             than anything reads.
         excluded_columns: (rank, i, j), one-based, where round-off decides a branch.

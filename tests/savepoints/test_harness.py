@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from outpace.dsl import CELLS
+from tests.reference import allowed_error
+from tests.savepoints.comparison import tolerance_of
 from tests.savepoints.files import read_savepoint
 from tests.savepoints.harness import Case, Tolerance, check
 
@@ -47,6 +49,23 @@ def test_one_wrong_halo_point_is_found_and_located(reference_root, change):
 )
 def test_a_declaration_can_excuse_a_point(reference_root, declaration):
     judge(reference_root, spoiled(lambda value: value + 1e-7), **declaration)
+
+
+def test_neither_noise_nor_a_declaration_can_excuse_a_large_error(reference_root):
+    with pytest.raises(ValueError, match="is above 1e-08"):
+        Tolerance(1e-7, "a cause")
+    flipped = Case("MapScalar_2d", stored_answer), "q", reference_root / "c12_moist", 3
+    with pytest.raises(ValueError, match="own noise in q"):
+        tolerance_of(*flipped)
+
+
+@pytest.mark.parametrize(
+    ("noise", "allowed"), [(0.0, 1e-13), (1e-10, 1e-8), (1e-4, 1e-3), (9e-3, 0.045)]
+)
+def test_the_allowed_error_grows_more_slowly_than_the_noise(noise, allowed):
+    assert allowed_error(noise) == pytest.approx(allowed, rel=1e-12, abs=0)
+    with pytest.raises(AssertionError, match="nothing to judge"):
+        allowed_error(noise + 0.011)
 
 
 def test_one_bit_that_depends_on_the_layout_fails(reference_root):

@@ -8,9 +8,7 @@ import pytest
 import xarray as xr
 from matplotlib.figure import Figure
 
-from validation import STUDIES
 from validation import __main__ as command
-from validation.archive import ROOT
 from validation.report import Check, Report
 
 
@@ -71,12 +69,3 @@ def test_what_is_missing_is_an_error(study, argument):
     with pytest.raises(SystemExit) as stop:
         study.validate(argument)
     assert stop.value.code and study.count == 0
-
-
-@pytest.mark.parametrize("name", STUDIES)
-def test_the_manual_shows_a_study_that_passed(name):
-    page = (ROOT / "docs" / "validation.md").read_text(encoding="utf-8")
-    results = page.split(f"<!-- {name} -->")[1].split(f"<!-- /{name} -->")[0]
-    assert "| check |" in results and "**fails**" not in results
-    assert f"(validation/{name}.png)" in page
-    assert (ROOT / "docs" / "validation" / f"{name}.png").exists()

@@ -2,12 +2,9 @@
 
 import pytest
 
+from tests.validation.page import require
 from validation import budgets, gravity_wave, steady_state, transport
 from validation.experiments import HOUR, example, history
-
-
-def require(*checks):
-    assert [check.row for check in checks if not check.passed] == []
 
 
 @pytest.mark.parametrize("scheme", [5, 8])
@@ -46,4 +43,5 @@ def test_the_fixer_returns_the_lost_energy(mode, name):
         history(example(name, nx_tile=12, hours=12, consv_te=share), 6 * HOUR, budgets.totals)
         for share in (0, 1)
     )
-    require(budgets.energy_check(mode, free, fixed), *budgets.mass_checks(mode, fixed))
+    conserved = budgets.mass_checks(f"{mode}, `consv_te` 1", fixed)
+    require(budgets.energy_check(mode, free, fixed), *conserved)

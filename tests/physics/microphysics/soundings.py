@@ -53,9 +53,3 @@ def water_path(columns):
         sum(columns[name] for name in WATER_SPECIES) * columns["pressure_thickness"] / EARTH.gravity
     )
     return aloft.sum(axis=-1) + sum(columns.get(name, 0.0) for name in LANDED)
-
-
-def fingerprint(values):
-    """A sum of magnitudes, with a different weight at each point."""
-    weights = 1.5 + np.sin(np.arange(values.size))
-    return float(np.sum(weights * np.abs(values).ravel()))

@@ -1,21 +1,14 @@
-"""Switches, retuned parameters and rare processes, against the Fortran on random columns.
-
-`fortran_sums.json` lists runs of FV3's `gfdl_mp_driver` or `fast_sat_adj` (commit 73e2869, gfortran
-12, float64, -O1 -ffp-contract=off) on `random_columns(seed, negative=...)`. For each output it has
-the `fingerprint` of the Fortran's result.
-"""
-
-import json
-from pathlib import Path
+"""Switches, retuned parameters and rare processes, against the Fortran on random columns."""
 
 import numpy as np
 import pytest
 
 from outpace.physics import Microphysics, MicrophysicsOptions, step_microphysics
 from outpace.physics.microphysics.columns import Packing, density_factor
-from tests.physics.microphysics.soundings import fingerprint, random_columns
+from tests.fingerprints.stored import load, weighted_magnitude
+from tests.physics.microphysics.soundings import random_columns
 
-RUNS = json.loads((Path(__file__).parent / "fortran_sums.json").read_text())
+RUNS = load("microphysics_columns")
 
 
 def adjust_saturation(columns, dt, options, backend):
@@ -40,5 +33,6 @@ def test_random_columns_match_the_fortran(name, backend):
     before = random_columns(run["seed"], negative=run["negative"])
     routine = adjust_saturation if run["fast"] else step_microphysics
     after = routine(before, run["dt"], MicrophysicsOptions(**run["options"]), backend=backend)
-    for output, expected in run["sums"].items():
-        np.testing.assert_allclose(fingerprint(after[output]), expected, rtol=1e-12, err_msg=output)
+    for output, expected in run["fingerprints"].items():
+        ours = weighted_magnitude(after[output])
+        np.testing.assert_allclose(ours, expected, rtol=1e-12, err_msg=output)
