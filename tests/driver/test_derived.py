@@ -20,10 +20,11 @@ def model(small):
 
 def set_isothermal(model, temperature, ground_height):
     """At rest and dry, with 1000 hPa at sea level."""
-    scale_height, grid = EARTH.gas_constant * temperature / EARTH.gravity, model.to_dataset("pe")
+    planet, grid = model.grid.planet, model.to_dataset("pe")
+    scale_height = planet.gas_constant * temperature / planet.gravity
     pressure = grid.ak + grid.bk * 1e5 * np.exp(-ground_height / scale_height)
     thickness, log_thickness = (np.diff(p)[:, None, None] for p in (pressure, np.log(pressure)))
-    state = dict.fromkeys(("u", "v", "w", "sphum"), 0.0) | {"phis": EARTH.gravity * ground_height}
+    state = dict.fromkeys(("u", "v", "w", "sphum"), 0.0) | {"phis": planet.gravity * ground_height}
     model.set_state(
         state | {"pt": temperature, "delp": thickness, "delz": -scale_height * log_thickness}
     )
@@ -110,6 +111,25 @@ def test_the_figures_of_a_known_atmosphere(model):
     assert figures.energy == pytest.approx(energy.mean().item(), rel=1e-13)
     side = np.sqrt(model.to_dataset("ps").area.min().item())
     assert figures.sound_courant == pytest.approx(335.4 * 450.0 / side, rel=1e-3)
+
+
+def test_derived_variables_and_figures_follow_the_planet(small):
+    planet = "planet={gravity: 3.7, gas_constant: 190, heat_capacity: 760}"
+    model = Model(load_config(small, [planet, "adiabatic=true", "initialization=steady_state"]))
+    scale_height = set_isothermal(model, 220.0, 1500.0)
+    model.set_state({"sphum": 0.01})
+    names = ("pe", "pk", "ps", "delp", "delz", "geopotential_height", "sea_level_pressure")
+    air = model.to_dataset(*names, "column_integrated_sphum").isel(tile=0, y=0, x=0)
+    np.testing.assert_allclose(air.pk, air.pe**0.25, rtol=1e-12)
+    np.testing.assert_allclose(air.column_integrated_sphum, 0.01 * air.delp.sum() / 3.7)
+    middles = np.sqrt(air.pe.values[1:] * air.pe.values[:-1])
+    np.testing.assert_allclose(air.geopotential_height, scale_height * np.log(1e5 / middles))
+    lapse_rate = 0.666 * 3.7 / 760  # the Earth's 6.5 K/km are this part of its adiabatic rate
+    at_ground = 220.0 + lapse_rate * -air.delz[-1] / 2
+    standard = air.ps * (1 + lapse_rate * 1500.0 / at_ground) ** (3.7 / (190 * lapse_rate))
+    assert air.sea_level_pressure.item() == pytest.approx(standard.item(), rel=2e-5)
+    energy = (air.delp * (570 * 220.0 / 3.7 + air.geopotential_height)).sum()
+    assert budgets(model).energy == pytest.approx(energy.item(), rel=1e-13)
 
 
 def test_the_hydrostatic_energy_is_fv3s(reference_root):

@@ -99,7 +99,7 @@ class FortranSource(Source):
 
     def _check_grid(self) -> None:
         """The Fortran's files tell only their size, and how many tiles there are."""
-        ours = self._config.grid_label
+        ours = self.config.grid_label
         if (theirs := self._manifest().get("grid", ours)) != ours:
             raise InputError(f"{self.folder}: is a restart of {theirs}, not of {ours}")
         if (path := self.folder / layout.tile_file(layout.CORE, len(self._tiles))).exists():
@@ -122,7 +122,7 @@ class FortranSource(Source):
                     is_derivable = stem == layout.CORE and stored.variable in ("W", "DZ")
                     hint = "; make_nh=true derives it, for a hydrostatic state" * is_derivable
                     raise InputError(f"{path}: has no variable {stored.variable}{hint}")
-                cells = (*self._config.tile_cells, self._config.nz)
+                cells = (*self.config.tile_cells, self.config.nz)
                 extra = [int(dim.endswith("_interface")) for dim in stored.on]
                 expected = (1, *[n + more for n, more in zip(cells, extra, strict=False)][::-1])
                 shape = file[stored.variable].shape

@@ -27,7 +27,7 @@ class Source(ABC):
 
     def __init__(self, folder: Path, config: Config) -> None:
         self.folder = folder
-        self.config = self._config = config
+        self.config = config
         self._tiles = range(config.topology.tiles)
 
     @property
@@ -72,7 +72,7 @@ class Source(ABC):
         """The file and the variable that hold a field at a point."""
 
     def _misfit(self, path: Path, found: str) -> InputError:
-        config = self._config
+        config = self.config
         return _Misfit(
             f"{path}: holds {found}, which does not fit {config.grid_name} with "
             f"{config.nz} layers (see nx_tile and nz, or npx and npz)"

@@ -71,9 +71,9 @@ class PaceSource(Source):
         is_other_cube = present != ranks and round((present / tiles) ** 0.5) ** 2 * tiles == present
         if (
             is_other_cube
-            or self._config.is_plane
-            or self._size * self._parts != self._config.nx_tile
-            or self._shape != (side, side, self._config.nz + 1)
+            or self.config.is_plane
+            or self._size * self._parts != self.config.nx_tile
+            or self._shape != (side, side, self.config.nz + 1)
         ):
             found = f"one of {present} patches of {self._size} by {self._size} cells"
             raise self._misfit(self._path(0), f"{found} on {self._shape[-1] - 1} layers")
@@ -89,11 +89,11 @@ class PaceSource(Source):
             theirs = GridDetails.model_validate(given).stretch
         except (KeyError, TypeError, ValueError):  # it does not tell
             return
-        if theirs != self._config.grid_config.config.stretch:
+        if theirs != self.config.grid_config.config.stretch:
             found = (
                 "stretched by {:g} at {:g} E {:g} N".format(*theirs) if theirs else "unstretched"
             )
-            raise InputError(f"{path}: its grid is {found}, unlike {self._config.grid_label}")
+            raise InputError(f"{path}: its grid is {found}, unlike {self.config.grid_label}")
 
     def _check_file(self, rank: int, names: list[str]) -> None:
         with open_whole(self._path(rank)) as file:
@@ -108,7 +108,7 @@ class PaceSource(Source):
         for stored, target in targets.items():
             for row, ours_y, theirs_y in self._overlaps(patch.j0, target.shape[1]):
                 for column, ours_x, theirs_x in self._overlaps(patch.i0, target.shape[0]):
-                    index = (theirs_x, theirs_y, slice(self._config.nz))[: target.ndim]
+                    index = (theirs_x, theirs_y, slice(self.config.nz))[: target.ndim]
                     part = (target[ours_x, ours_y], self._names[stored], index)
                     by_rank[self._rank(patch.tile, column, row)].append(part)
         for rank, parts in by_rank.items():
