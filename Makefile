@@ -38,7 +38,7 @@ test-backends: install
 	$(call on_each,$(GPU_BACKENDS),$(WHOLE_MODEL) -k compiles); \
 	exit $$status
 
-# Needs a GPU, CuPy and nvcc.
+# Needs a GPU and nvcc.
 test-gpu: install
 	status=0; $(call on_each,$(GPU_BACKENDS),$(WHOLE_MODEL) $(AGAINST_FORTRAN)); exit $$status
 
@@ -51,5 +51,5 @@ lint: install
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Outpace needs Python 3.11 or later: name one with make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --constraint constraints.txt --editable ".[dev,mpi]"
+	$(BIN)/pip install --constraint constraints.txt --editable ".[cuda,dev,mpi]"
 	touch $@

@@ -73,8 +73,8 @@ class Suite:
             with _naming(component):
                 self._call(member, seen, totals, clock, step)
             if component.adjusts and WIND[0] in totals and member is not self._called[-1]:
-                wind = {n: self._advanced(getattr(air, n), totals[n], clock.dt) for n in WIND}
-                seen = dataclasses.replace(air, **wind)
+                east, north = (self._advanced(getattr(air, n), totals[n], clock.dt) for n in WIND)
+                seen = dataclasses.replace(air, eastward_wind=east, northward_wind=north)
         return totals
 
     def set_options(self, name: str, options: ComponentOptions) -> None:

@@ -223,7 +223,7 @@ class Config(Block):
         "those of the restart, and `cld_amt`. Components add their own",
     )
     planet: Planet = Field(
-        default=EARTH, description="[Its constants](configuration.md#the-planet)"
+        default=EARTH, description="[Its constants](grids.md#planets)"
     )
     physics: tuple[ComponentEntry, ...] | None = Field(
         default=None,

@@ -59,7 +59,7 @@ def _force(
     with computation(BACKWARD), interval(0, -1):
         if pressure <= tropopause:
             warming = _UPPER_GRADIENT * cos * log(pressure[0, 0, 1] / pressure)
-            below = equilibrium[0, 0, 1]  # type: ignore[index]
+            below = equilibrium[0, 0, 1]
             equilibrium = below + (warming if pressure > _STRATOPAUSE else -warming)
             below_stratopause = max(log(pressure / _STRATOPAUSE), 0.0)
             rate = 1.0 / (stratopause_time + time_per_scale_height * below_stratopause)
