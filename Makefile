@@ -21,9 +21,10 @@ run: install
 test: install
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not install" $(PYTEST_ARGS)
 
-# The experiments of docs/validation.md, or those named in STUDIES.
+# The experiments of docs/validation.md and the long tests, or only the experiments named in STUDIES.
 validate: install
 	$(BIN)/python -m validation $(STUDIES)
+	$(if $(STUDIES),,$(BIN)/pytest -n auto --maxprocesses 4 --long -m long $(PYTEST_ARGS))
 
 # Runs pytest with the arguments $(2) on each backend of $(1), and notes in $$status if any fails.
 on_each = for name in $(1); do $(BIN)/pytest --backend $$name $(2) $(PYTEST_ARGS) || status=1; done

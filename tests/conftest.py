@@ -11,6 +11,7 @@ STOCK_BACKENDS = ("gt:cpu_ifirst", "gt:cpu_kfirst", "dace:cpu", "gt:gpu", "dace:
 MARKERS = {
     "full_reference": "runs only with --data_path; on all backends, or on those listed",
     "install": "installs into a fresh environment, so needs the package index",
+    "long": "too slow for the suite; runs only with --long, as `make validate` does",
     "mpi": "runs under mpiexec",
     "stock_backend": "runs only if --backend names a stock backend, or one of those listed",
 }
@@ -29,6 +30,7 @@ def pytest_addoption(parser):
     add = parser.getgroup("outpace").addoption
     add("--data_path", type=Path, default=BUNDLED, help="reference data (default: tests/data)")
     add("--backend", choices=BACKENDS + STOCK_BACKENDS, help="default: numpy and simd:cpu")
+    add("--long", action="store_true", help="also run the tests marked long")
     add("--which_modules", type=_names, help="run only these savepoints, comma-separated")
     add("--skip_modules", type=_names, help="leave out these savepoints, comma-separated")
     add("--layout", type=_layout, help="Y,X: also split savepoints this way, on every backend")
@@ -71,6 +73,8 @@ def pytest_generate_tests(metafunc):
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     _deselect(config, items, lambda item: _needs_other_backend(item, config.getoption("backend")))
+    if not config.getoption("long"):
+        _deselect(config, items, lambda item: item.get_closest_marker("long"))
     if not _has_full_set(config):
         _deselect(config, items, _needs_full_set)
 

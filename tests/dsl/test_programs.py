@@ -144,3 +144,11 @@ def test_a_dropped_space_frees_its_memory_without_the_collector(backend):
         assert memory() is None
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize(("flush", "expected"), [(True, 0.0), (False, 1.0e-310)])
+def test_subnormal_numbers_are_flushed_unless_asked(flush, expected):
+    space = space_of("simd:cpu", flush_subnormals=flush)
+    q = space.array(CELLS)
+    add(q, 1.0e-310, on=CELLS)
+    assert (q.view[:] == expected).all()

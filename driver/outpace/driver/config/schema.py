@@ -211,6 +211,11 @@ class Config(Block):
         default=None,
         description="Patches per tile as [y, x]; by default chosen from the process count",
     )
+    flush_subnormals: bool = Field(
+        default=True,
+        description="On our own backends, take numbers below the normal range for zero, since "
+        "many CPUs are slow with them",
+    )
     poison: bool = Field(
         default=False, description="Fill scratch with NaN, to test the model itself"
     )
@@ -222,9 +227,7 @@ class Config(Block):
         description="Names, or items with the keys below; by default the six water species, "
         "those of the restart, and `cld_amt`. Components add their own",
     )
-    planet: Planet = Field(
-        default=EARTH, description="[Its constants](grids.md#planets)"
-    )
+    planet: Planet = Field(default=EARTH, description="[Its constants](grids.md#planets)")
     physics: tuple[ComponentEntry, ...] | None = Field(
         default=None,
         description="A suite's name, or a list of [components](components.md): names, or items "

@@ -86,4 +86,5 @@ def _make_space(config: Config, comm: Any) -> Space:
         poison=config.poison,
         orchestrate=config.orchestrate,
         run_mode=config.run_mode,
+        flush_subnormals=config.flush_subnormals,
     )

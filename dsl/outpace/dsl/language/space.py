@@ -57,6 +57,8 @@ class Space:
         orchestrate: on a DaCe backend, run recorded programs as SDFGs.
         run_mode: with "Build", programs compile but do not run, and a GPU backend needs no GPU.
             With "Run", a kernel that the cache lacks is an error.
+        flush_subnormals: let our own backends take numbers below the normal range for zero. The
+            others always keep them.
     """
 
     def __init__(
@@ -72,6 +74,7 @@ class Space:
         fuse: bool = True,
         orchestrate: bool = False,
         run_mode: RunMode = "BuildAndRun",
+        flush_subnormals: bool = True,
     ) -> None:
         backend = choice.canonical(backend)
         if orchestrate and not backend.startswith("dace:"):
@@ -99,7 +102,7 @@ class Space:
         self.geometry = layout(len(decomposition.patches), self.nx, self.ny, nz, poison)
         self.context = Context(
             *(decomposition, self.geometry, self.device, backend, self.real),
-            *(self.threads, self.cores, poison, fuse, run_mode),
+            *(self.threads, self.cores, poison, fuse, run_mode, flush_subnormals),
         )
         self.pool = self.context.pool
         self.executor = choice.executor_for(self.context, orchestrate)

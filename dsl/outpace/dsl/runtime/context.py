@@ -35,6 +35,7 @@ class Context:
     poison: bool
     fuse: bool
     run_mode: RunMode
+    flush_subnormals: bool
 
     @cached_property
     def pool(self) -> Pool:

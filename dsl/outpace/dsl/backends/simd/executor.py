@@ -67,7 +67,8 @@ class Plan:
         self, context: Context, executor: SimdExecutor, operations: Sequence[Operation]
     ) -> None:
         self._context = context
-        self._runner = _Runner(library.load_runner(executor.tools), context.threads)
+        runner = library.load_runner(executor.tools)
+        self._runner = _Runner(runner, context.threads, context.flush_subnormals)
         self._records = Records()
         self._memory = memory = ProgramMemory(context, schedule(operations, context.fuse))
         self._copies = Copies(context, self._records, memory.locate)
@@ -218,10 +219,11 @@ class Plan:
 class _Runner:
     library: ctypes.CDLL
     threads: int
+    flush_subnormals: bool
     is_profiling: bool = False
 
     def __call__(self, root: int) -> None:
-        self.library.outpace_run(root, self.threads, self.is_profiling)
+        self.library.outpace_run(root, self.threads, self.is_profiling, self.flush_subnormals)
 
 
 def _perform_loop(repeat: Repeat, device: Host, actions: Sequence[Action]) -> None:

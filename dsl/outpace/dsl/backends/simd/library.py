@@ -75,7 +75,7 @@ def load_runner(tools: Toolchain) -> ctypes.CDLL:
         tools, "backends/simd/runner.cpp", "runtime/reductions.hpp", "backends/simd/frame.hpp"
     )
     runner = _open(store.ensure(folder / "runner.so", build))
-    runner.outpace_run.argtypes = [ctypes.c_void_p, ctypes.c_int, ctypes.c_int]
+    runner.outpace_run.argtypes = [ctypes.c_void_p, ctypes.c_int, ctypes.c_int, ctypes.c_int]
     runner.outpace_run.restype = None
     runner.outpace_ticks.restype = ctypes.c_int64
     return runner

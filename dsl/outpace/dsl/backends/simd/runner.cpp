@@ -73,7 +73,7 @@ struct Place {
 
 struct Settings {
   int threads;
-  bool profile;
+  bool profile, flush;
 };
 
 Index now() {
@@ -91,16 +91,19 @@ class FlushSubnormals {
 #if defined(__x86_64__)
   unsigned saved = __builtin_ia32_stmxcsr();
 public:
-  FlushSubnormals() { __builtin_ia32_ldmxcsr(saved | 0x8040); }
+  explicit FlushSubnormals(bool on) { __builtin_ia32_ldmxcsr(on ? saved | 0x8040 : saved & ~0x8040u); }
   ~FlushSubnormals() { __builtin_ia32_ldmxcsr(saved); }
 #elif defined(__aarch64__)
   unsigned long saved;
 public:
-  FlushSubnormals() {
+  explicit FlushSubnormals(bool on) {
     asm volatile("mrs %0, fpcr" : "=r"(saved));
-    asm volatile("msr fpcr, %0" : : "r"(saved | 1ul << 24));
+    asm volatile("msr fpcr, %0" : : "r"(on ? saved | 1ul << 24 : saved & ~(1ul << 24)));
   }
   ~FlushSubnormals() { asm volatile("msr fpcr, %0" : : "r"(saved)); }
+#else
+public:
+  explicit FlushSubnormals(bool) {}
 #endif
 };
 
@@ -185,7 +188,7 @@ void in_parallel(const Node& node, Index first_patch, Settings settings) {
   const Index each = node.last - node.first;
 #pragma omp parallel num_threads(settings.threads) if (settings.threads > 1)
   {
-    FlushSubnormals flush;
+    FlushSubnormals flush(settings.flush);
     Index thread = 0;
 #ifdef _OPENMP
     thread = omp_get_thread_num();
@@ -240,8 +243,8 @@ void visit(const Node& node, Place place, Settings settings) {
 
 } // namespace
 
-extern "C" void outpace_run(const Node* root, int threads, int profile) {
-  visit(*root, {0, 0, 0}, {threads, profile != 0});
+extern "C" void outpace_run(const Node* root, int threads, int profile, int flush) {
+  visit(*root, {0, 0, 0}, {threads, profile != 0, flush != 0});
 }
 
 extern "C" Index outpace_ticks() { return now(); }
