@@ -11,7 +11,8 @@ from outpace.util.mesh.decomposition import Decomposition, Stagger
 from outpace.util.mesh.halo import halo_exchange
 from outpace.util.mesh.transfer import apply_exchange
 from outpace.util.planet import EARTH
-from tests.savepoints.comparison import FLOOR, NOISE_FACTOR, read_noise
+from tests.reference import allowed_error
+from tests.savepoints.comparison import read_noise
 from tests.savepoints.stored_grid import FORTRAN_NAMES, stored_metrics
 
 TERMS = [f.name for f in dataclasses.fields(Metrics) if f.name not in ("planet", "stretch_factor")]
@@ -79,7 +80,7 @@ def assert_term_matches(term, metrics, stored, noise):
                 judged &= abs(stored.corner_lat) < 1.57
             assert judged.sum() >= 6 * 11 * 11
             ours, theirs = ours[judged], theirs[judged]
-        tolerance = max(NOISE_FACTOR * noise[variable]["rel"], FLOOR) * np.abs(theirs).max()
+        tolerance = allowed_error(noise[variable]["rel"]) * np.abs(theirs).max()
         np.testing.assert_allclose(ours, theirs, rtol=0.0, atol=tolerance, err_msg=name)
 
 

@@ -15,8 +15,8 @@ from outpace.fv3core.winds import LatLonWinds
 from outpace.util.planet import EARTH
 from outpace.util.planet.water import WATER_SPECIES
 from tests.fv3core.grids import assert_same_bits, make_grid
-from tests.reference import BUNDLED
-from tests.savepoints.comparison import FLOOR, NOISE_FACTOR, read_noise
+from tests.reference import BUNDLED, allowed_error
+from tests.savepoints.comparison import read_noise
 
 DRY = DynamicsOptions(adiabatic=True, nwat=0, use_cond=False, moist_kappa=False)
 MOIST = DynamicsOptions()
@@ -76,7 +76,7 @@ def test_case_matches_the_fortran(reference, reference_root, backend):
         assert names >= {"u", "v", "pt", "delp", "delz", "phis", "sphum"}
         for name in names:
             theirs = file[name][...]
-            tolerance = max(NOISE_FACTOR * noise[name]["rel"], FLOOR) * np.abs(theirs).max()
+            tolerance = allowed_error(noise[name]["rel"]) * np.abs(theirs).max()
             np.testing.assert_allclose(ours[name], theirs, 0.0, tolerance, err_msg=name)
     np.testing.assert_array_equal(ours["u0"], ours["u"])
     np.testing.assert_array_equal(ours["v0"], ours["v"])

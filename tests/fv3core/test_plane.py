@@ -9,7 +9,7 @@ from outpace.util.mesh.decomposition import Decomposition
 from outpace.util.mesh.topology import PERIODIC_PLANE
 from outpace.util.planet import EARTH
 from tests.fv3core.test_cubed_sphere import TERMS, leaves
-from tests.savepoints.comparison import FLOOR
+from tests.reference import ROUND_OFF
 from tests.savepoints.stored_grid import FORTRAN_NAMES
 
 
@@ -33,7 +33,7 @@ def test_every_term_that_the_fortran_sets_matches(reference_root):
                     i, j = file[variable].start[:2] + 2
                     ours = ours[:, i:, j:][:, : theirs.shape[1], : theirs.shape[2]]
                 np.testing.assert_allclose(
-                    ours, theirs, 0.0, FLOOR * abs(theirs).max(), err_msg=name
+                    ours, theirs, 0.0, ROUND_OFF * abs(theirs).max(), err_msg=name
                 )
                 compared.add(variable)
     assert compared >= {"grid", "agrid", "dxc", "del6_u", "sin_sg", "ew", "fC", "da_min_c"}
