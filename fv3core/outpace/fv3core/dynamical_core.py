@@ -68,7 +68,7 @@ class DynamicalCore:
 
         self._energy_fixer = EnergyFixer(grid, options, dt) if options.fixes_energy else None
         self._rayleigh_damping = None
-        if options.tau > 0.0 and not options.rf_fast:
+        if options.has_rayleigh_damping and not options.rf_fast:
             self._rayleigh_damping = SlowRayleighDamping(grid, options, dt)
         self._physics = None
         if options.calls_inline_physics:

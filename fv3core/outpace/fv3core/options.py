@@ -211,12 +211,13 @@ class DynamicsOptions(BaseModel):
     d2_bg_k2: float = Field(
         default=0.1, ge=0.0, description="Second-order damping of the second layer"
     )
-    tau: float = Field(
-        default=10.0, ge=0.0, description="Rayleigh damping time (days); 0 turns it off"
+    hiwpp: bool = Field(
+        default=False,
+        description="As the Fortran built with `HIWPP`: thinner top layers in most generated "
+        "levels, and a sponge that damps vorticity and mass by `vtdm4`",
     )
-    rf_cutoff: float = Field(
-        default=3000.0, gt=0.0, description="Rayleigh damping acts above this (Pa)"
-    )
+    tau: float = Field(default=10.0, description="Rayleigh damping time (days); on if positive")
+    rf_cutoff: float = Field(default=3000.0, description="Rayleigh damping acts above this (Pa)")
     rf_fast: bool = Field(default=True, description="Apply Rayleigh damping in every acoustic step")
     is_ideal_case: bool = Field(
         default=False,
@@ -314,6 +315,11 @@ class DynamicsOptions(BaseModel):
     def calls_inline_physics(self) -> bool:
         """Whether moist physics follows each remap."""
         return self.nwat == 6 and self.do_intermediate_phys
+
+    @property
+    def has_rayleigh_damping(self) -> bool:
+        """Whether `tau` can act on any layer."""
+        return self.tau > 0.0 and self.rf_cutoff > 0.0
 
     @property
     def damps_external_mode(self) -> bool:

@@ -141,5 +141,8 @@ HARMLESS_GROUPS = _words(
     "fms_nml fms_io_nml fms2_io_nml fms_affinity_nml mpp_nml mpp_io_nml mpp_domains_nml "
     "memutils_nml diag_manager_nml sat_vapor_pres_nml fv_diag_column_nml fv_diag_plevs_nml "
     "nest_nml surf_map_nml external_ic_nml coarse_graining_nml fv_nwp_nudge_nml "
-    "gfdl_sim_phys_nml kessler_sim_phys_nml"
+    "gfdl_sim_phys_nml kessler_sim_phys_nml ocean_rough_nml"
 )
+
+#: Groups of other programs, which GFDL's namelists for the solo model hold though it skips them.
+UNREAD_GROUPS = _words("atmos_model_nml cld_eff_rad_nml interpolator_nml")

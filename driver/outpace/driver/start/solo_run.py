@@ -12,6 +12,7 @@ from outpace.driver.config.fortran_options import (
     HARMLESS_GROUPS,
     OFF_UNLESS_POSITIVE,
     REED_FIXED,
+    UNREAD_GROUPS,
 )
 from outpace.driver.config.grid import PLANE
 from outpace.driver.config.initialization import fitting_cases
@@ -41,6 +42,8 @@ def translate(entries: Draft) -> Draft:
     for group in list(entries.values):
         if group in GROUPS:
             _sort_group(group, entries, draft)
+        elif group in UNREAD_GROUPS:
+            draft.notice(f"{group} has no effect, since the FV3 solo model does not read it")
         elif group not in HARMLESS_GROUPS:
             near = suggestion(group, [*GROUPS, *HARMLESS_GROUPS])
             entries.refuse((group,), f"not a group of the FV3 solo model{near}")

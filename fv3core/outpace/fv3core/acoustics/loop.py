@@ -57,7 +57,7 @@ class AcousticLoop:
             hydrostatic=options.hydrostatic,
         )
         self._d_grid_step = DGridStep(grid, options)
-        damped = options.rf_fast and options.tau > 0.0
+        damped = options.rf_fast and options.has_rayleigh_damping
         self._rayleigh = RayleighDamping(grid, options) if damped else None
         self._columns = (
             HydrostaticColumns(grid)

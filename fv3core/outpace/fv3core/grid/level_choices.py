@@ -1,5 +1,6 @@
 """The vertical grids that `npz` and `npz_type` select. Fortran FV3: `set_eta`."""
 
+import dataclasses
 import functools
 import json
 from importlib import resources
@@ -7,7 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from outpace.fv3core.grid.stretched_levels import GFS, HIGH, HIGH_FINE, LARGE_EDDY, LOW, Stretching
+from outpace.fv3core.grid.stretched_levels import (
+    GFS,
+    HIGH,
+    HIGH_FINE,
+    HIGH_HIWPP,
+    LARGE_EDDY,
+    LOW,
+    Stretching,
+)
 from outpace.fv3core.grid.vertical import VerticalGrid
 from outpace.util.planet import EARTH, Planet
 
@@ -62,17 +71,20 @@ _TOPS = {"hitop": 1.0, "midtop": 10.0, "lowtop": 100.0}
 _SPACINGS = {"gfs": GFS, "les": LARGE_EDDY}
 
 
-def built_in_levels(npz: int, npz_type: str = "", *, planet: Planet = EARTH) -> VerticalGrid:
+def built_in_levels(
+    npz: int, npz_type: str = "", *, planet: Planet = EARTH, hiwpp: bool = False
+) -> VerticalGrid:
     """The vertical grid that FV3 makes for `npz` layers of the type `npz_type`.
 
     As in FV3, a type that has no variant for this number of layers gives the plain grid. One type
     is our own: "resampled" is the 32-layer grid, interpolated to any number of layers.
-    The levels lie at the same shares of the reference pressure on every planet.
+    The levels lie at the same shares of the reference pressure on every planet. With `hiwpp`
+    they are those of the Fortran built with that switch.
     """
-    return _earth_levels(npz, npz_type).scaled_to(planet)
+    return _earth_levels(npz, npz_type, hiwpp).scaled_to(planet)
 
 
-def _earth_levels(npz: int, npz_type: str) -> VerticalGrid:
+def _earth_levels(npz: int, npz_type: str, hiwpp: bool) -> VerticalGrid:
     if npz < 1:
         raise ValueError(f"npz = {npz} must be at least 1")
     tables = _tables()
@@ -104,6 +116,8 @@ def _earth_levels(npz: int, npz_type: str) -> VerticalGrid:
     if npz < recipe.spacing.fewest_layers:
         reason = f"FV3's generator needs at least {recipe.spacing.fewest_layers} layers"
         raise _no_such_grid(npz, npz_type, reason)
+    if hiwpp and recipe.spacing is HIGH:
+        recipe = dataclasses.replace(recipe, spacing=HIGH_HIWPP)
     return recipe.levels(npz)
 
 

@@ -17,11 +17,14 @@ class Stretch(NamedTuple):
         factor: cells shrink by this at the target, and grow by it at the antipode (`stretch_fac`).
             With 1 the cube is only turned.
         lon, lat: the target, in degrees (`target_lon`, `target_lat`).
+        north_up: turn the cube half round first, so that the tile's y axis points north
+            (`do_cube_transform`).
     """
 
     factor: float
     lon: float
     lat: float
+    north_up: bool = False
 
 
 def is_stretched(factor: float) -> bool:
@@ -32,7 +35,7 @@ def is_stretched(factor: float) -> bool:
 def transformed(points: Values, stretch: Stretch) -> Values:
     """Draw points of the unit sphere towards the South Pole, then turn that onto the target.
 
-    Harris et al. (2016), section 2. Fortran FV3: `direct_transform`.
+    Harris et al. (2016), section 2. Fortran FV3: `direct_transform`, `cube_transform`.
     """
     factor = stretch.factor
     if not 0.0 < factor < math.inf:
@@ -43,6 +46,8 @@ def transformed(points: Values, stretch: Stretch) -> Values:
             "must be in degrees, with a latitude from -90 to 90"
         )
     x, y, z = points
+    if stretch.north_up:
+        x, y = -x, -y
     north, south = 1.0 + z, factor * factor * (1.0 - z)
     x, y, z = np.stack([2.0 * factor * x, 2.0 * factor * y, north - south]) / (north + south)
 

@@ -25,6 +25,7 @@ class Spacing:
         blend: the next layer's depth is the mean of the one below and the growth rate.
         sponge: ratios of each of the highest layers' depth to the one below, the lowest first.
             One more layer, beneath these, leads over from the steady growth.
+        lead_over: that layer's ratio is the mean of this and the growth rate.
         sponge_base: how many layers further down the depth lies from which that one starts.
         smoothing: passes of a 1-2-1 filter over the depths.
         greatest_depth: limit on relative depths in the range of steady growth.
@@ -33,6 +34,7 @@ class Spacing:
     boundary_layer: tuple[float, ...]
     sponge: tuple[float, ...]
     blend: bool = True
+    lead_over: float = 1.1
     sponge_base: int = 1
     smoothing: int = 1
     greatest_depth: float = math.inf
@@ -49,6 +51,7 @@ def _ramp(lowest: float, steps: int) -> tuple[float, ...]:
 _TENTHS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 HIGH = Spacing(_ramp(0.1, 15), (1.1, 1.15, 1.2, 1.3, 1.4, 1.45, 1.5))
+HIGH_HIWPP = Spacing(HIGH.boundary_layer, (1.15, 1.3), lead_over=1.15)
 HIGH_FINE = Spacing((0.15, *_TENTHS), (1.05, 1.1, 1.15, 1.2, 1.3, 1.4), sponge_base=2)
 GFS = Spacing(_ramp(0.13, 25), (1.1, 1.15, 1.2, 1.26, 1.33, 1.41, 1.6), blend=False, smoothing=0)
 LOW = Spacing((0.1, *_TENTHS), (1.1, 1.15, 1.2, 1.3, 1.4, 1.5, 1.6), greatest_depth=10.0)
@@ -90,7 +93,7 @@ class Stretching:
         while len(depth) < nz:
             depth.append(min(spacing.greatest_depth, growth * depth[-1]))
         del depth[nz - len(spacing.sponge) - 1 :]
-        depth.append(0.5 * (1.1 + growth) * depth[-spacing.sponge_base])
+        depth.append(0.5 * (spacing.lead_over + growth) * depth[-spacing.sponge_base])
         for ratio in spacing.sponge:
             depth.append(ratio * depth[-1])
         return np.array(depth)

@@ -65,11 +65,12 @@ def layer_damping(options: DynamicsOptions, nz: int) -> tuple[LayerDamping, ...]
         for level, wanted in enumerate(_sponge_strengths(options)[:nz]):
             strength = max(options.d2_bg, wanted)
             damps_vorticity = options.do_vort_damp and level < 2
+            of_vorticity = options.vtdm4 if options.hiwpp else 0.5 * strength
             layers[level] = replace(
                 plain,
                 divergence_order=0,
                 divergence_floor=strength,
-                vorticity=Damping(0, 0.5 * strength) if damps_vorticity else background,
+                vorticity=Damping(0, of_vorticity) if damps_vorticity else background,
                 vertical_wind=Damping(0, strength),
                 heat_fraction=0.0,
             )
