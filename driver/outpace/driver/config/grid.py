@@ -16,7 +16,10 @@ SPHERE, PLANE = 0, 4
 
 #: The keys that only one `grid_type` reads.
 OWN_KEYS = {
-    SPHERE: ("shift_fac", "stretch_factor", "lon_target", "lat_target", "do_schmidt"),
+    SPHERE: (
+        *("shift_fac", "stretch_factor", "lon_target", "lat_target"),
+        *("do_schmidt", "do_cube_transform"),
+    ),
     PLANE: ("dx_const", "dy_const", "deglat"),
 }
 
@@ -47,6 +50,9 @@ class GridDetails(Block):
         description="Stretch, and move the sixth tile to the target; by default if "
         "`stretch_factor` is not 1",
     )
+    do_cube_transform: bool = Field(
+        default=False, description="As `do_schmidt`, but the sixth tile's y axis points north"
+    )
 
     dx_const: float = Field(default=1000.0, ge=1.0, le=1.0e7, description="A plane's cell (m)")
     dy_const: float = Field(default=1000.0, ge=1.0, le=1.0e7, description="By default `dx_const`")
@@ -69,9 +75,11 @@ class GridDetails(Block):
     def stretch(self) -> Stretch | None:
         """The Schmidt transformation, if there is one."""
         is_on = self.stretch_factor != 1.0 if self.do_schmidt is None else self.do_schmidt
-        if self.is_plane or not is_on:
+        if self.is_plane or not (is_on or self.do_cube_transform):
             return None
-        return Stretch(self.stretch_factor, self.lon_target, self.lat_target)
+        return Stretch(
+            self.stretch_factor, self.lon_target, self.lat_target, self.do_cube_transform
+        )
 
     def finest_cells(self, nx_tile: int, planet: Planet) -> tuple[float, float]:
         """The mean sides of a cell on the finest tile, in m."""

@@ -77,7 +77,8 @@ def vertical_grid(config: Config, source: Source | None) -> VerticalGrid:
     own = None if case is None else case.levels(config.nz)
     if own is not None:
         return own.scaled_to(planet)
-    return built_in_levels(config.nz, details.npz_type, planet=planet)
+    hiwpp = config.dycore_config.hiwpp
+    return built_in_levels(config.nz, details.npz_type, planet=planet, hiwpp=hiwpp)
 
 
 def configured_start(config: Config) -> ModelTime | None:
