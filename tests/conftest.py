@@ -1,5 +1,6 @@
 """Command-line options, fixtures and markers shared by all tests (see docs/testing.md)."""
 
+import gc
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    # As in the command line: by default, the search for cycles takes half the time of a small run.
+    gc.set_threshold(200_000)
     for name, meaning in MARKERS.items():
         config.addinivalue_line("markers", f"{name}: {meaning}")
 
@@ -77,6 +80,11 @@ def pytest_collection_modifyitems(config, items):
         _deselect(config, items, lambda item: item.get_closest_marker("long"))
     if not _has_full_set(config):
         _deselect(config, items, _needs_full_set)
+
+
+def pytest_collection_finish():
+    gc.collect()
+    gc.freeze()  # what has been imported lasts, so needs no searching
 
 
 def pytest_terminal_summary(terminalreporter, config):

@@ -24,8 +24,10 @@ ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(python|yaml|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 COMMAND = re.compile(r"(?:\S*(?:mpiexec|srun) -n \d+ )?(?:\S*/)?outpace (.*)")
 
-#: Commands that install, build or test. The Makefile and CI run their like.
-NOT_THE_MODEL = re.compile(r"(\w+=\S+ )*(\S*/)?(make|pip|pytest|git|cd|export|source|python3?) ")
+#: Commands that install, build or test, whose like CI runs; and those of other tools.
+NOT_THE_MODEL = re.compile(
+    r"(\w+=\S+ )*(\S*/)?(make|pip|pytest|git|cd|export|source|python3?|sbatch|cdo) "
+)
 
 #: The first line of blocks that show a part of a test file.
 EXCERPTS = ("@savepoint(",)
@@ -49,6 +51,7 @@ def shrink_runs(monkeypatch):
         }
         length = min(config.days + config.hours + config.minutes + config.seconds, 1.0)
         changes |= dict.fromkeys(LENGTH_KEYS, 0) | {"seconds": length and 2 * config.dt_atmos}
+        changes |= {"end_date": None, "length_from": None}
         return config.model_copy(update=changes | {"output": streams, "output_frequency": 1})
 
     monkeypatch.setattr(loading, "_checked", shrunk)

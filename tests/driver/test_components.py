@@ -108,7 +108,8 @@ def test_an_option_changes_without_recording_or_compiling(monkeypatch):
         "microphysics": {"ccn_o": 50.0, "tau_l2v": 100.0},
     }
     order = ("microphysics", "subgrid_mixing", "boundary_layer", "held_suarez")
-    expected = model_with([{"type": name, **changes[name]} for name in order])
+    fixed = {"subgrid_mixing": {"layers": 12}}
+    expected = model_with([{"type": n, **fixed.get(n, {}), **changes[n]} for n in order])
     switches = {"fv_sg_adj": 1200, "n_sponge": 12, "do_reed_sim_phys": True, "do_held_suarez": True}
     model = Model(BASE | {"dycore_config": switches, "restart_config": {"save_restart": True}})
     unchanged = model.copy()
