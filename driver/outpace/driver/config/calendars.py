@@ -72,6 +72,10 @@ class ModelTime:
         """The time so many seconds later."""
         return type(self)(self.date + timedelta(seconds=seconds), self.calendar)
 
+    def since(self, earlier: Self) -> float:
+        """The seconds that have passed."""
+        return float((self.date - earlier.date).total_seconds())
+
     def seconds_in_months(self, months: int) -> int:
         """The length of this calendar month and the following ones, `months` in all."""
         year, month = divmod(12 * self.date.year + self.date.month - 1 + months, 12)

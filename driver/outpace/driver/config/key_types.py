@@ -34,6 +34,7 @@ OneOrMore = BeforeValidator(_listed)
 MayBeQuoted = BeforeValidator(scalar)
 LocalPath = Annotated[Path, BeforeValidator(_path)]
 Duration = Annotated[component.Duration, AnyCase, MayBeQuoted]
+Time = Annotated[str, BeforeValidator(str)]
 Names = Annotated[tuple[str, ...], OneOrMore]
 Count = Annotated[int, Field(ge=1)]
 Index = Annotated[int, Field(ge=0)]

@@ -1,12 +1,10 @@
 """The configuration of a run. Its keys are those of the YAML form."""
 
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
     BaseModel,
     BeforeValidator,
     Field,
@@ -18,18 +16,20 @@ from outpace.driver.config.calendars import ModelTime
 from outpace.driver.config.defaults import fill_defaults
 from outpace.driver.config.grid import GridConfig
 from outpace.driver.config.initialization import Initialization
+from outpace.driver.config.intervals import Interval, WallTime
 from outpace.driver.config.key_types import (
     AnyCase,
     Block,
     Count,
-    Duration,
     Index,
     Length,
     LocalPath,
-    Names,
     OneOrMore,
     Precision,
+    Time,
 )
+from outpace.driver.config.output_keys import DiagnosticsConfig, RestartConfig, Streams
+from outpace.driver.config.output_keys import Stream as Stream
 from outpace.driver.config.physics import MICROPHYSICS, ComponentEntry, switched_on
 from outpace.driver.config.tracers import Tracers, default_tracers, with_advected
 from outpace.driver.config.unchecked import Draft
@@ -43,87 +43,6 @@ LENGTH_KEYS = ("years", "months", "days", "hours", "minutes", "seconds")
 
 #: Pydantic's context for values that a reader has given their defaults, and will go on to check.
 FROM_A_DRAFT = object()
-
-
-def _file_format(path: Path) -> Path:
-    if path.suffix not in (".nc", ".zarr"):
-        raise ValueError(f"{path} should end in .nc or .zarr, which chooses the format")
-    return path
-
-
-class Stream(Block):
-    """One file of output."""
-
-    path: Annotated[LocalPath, AfterValidator(_file_format)] | None = Field(
-        default=None, description="Ends in `.nc` or `.zarr`; by default `output/<name>.nc`"
-    )
-    every: Duration | None = Field(
-        default=None, description="The interval, such as `6 hours`; by default each step"
-    )
-    variables: Names = Field(default=(), description="By default the state and the precipitation")
-    statistic: Annotated[Literal["instant", "mean", "min", "max"], AnyCase] = Field(
-        default="instant", description="The value at the interval's end, or one of all its steps"
-    )
-    levels: Annotated[tuple[int, ...], OneOrMore] = Field(
-        default=(), description="Only these layers: 0 is the top, and -1 the lowest"
-    )
-    pressure_levels: Annotated[tuple[Annotated[float, Field(gt=0.0)], ...], OneOrMore] = Field(
-        default=(), description="Interpolate to these pressures (hPa)"
-    )
-    lat_lon_spacing: Annotated[float, Field(ge=0.01, le=90.0)] | None = Field(
-        default=None, description="Regrid to longitudes and latitudes this many degrees apart"
-    )
-    precision: Precision = Field(default=32, description="Bits of a stored value")
-    compression: int = Field(default=0, ge=0, le=9, description="The zlib level, without loss")
-
-
-def _streams(value: Any) -> Any:
-    """A stream that is null is left out, so that the command line can drop one."""
-    if not isinstance(value, dict | None):
-        raise ValueError("expected streams by name, as in output: {daily: {every: 1 day}}")
-    streams = {name: stream for name, stream in (value or {}).items() if stream is not None}
-    for name, stream in streams.items():
-        if name in Stream.model_fields and not isinstance(stream, dict | Stream):
-            raise ValueError(f"give the stream a name, as in output: {{daily: {{{name}: ...}}}}")
-        if not re.fullmatch(r"[\w-]+", str(name)):
-            raise ValueError(f"a stream's name has only letters, digits, _ and -, unlike {name!r}")
-    return streams
-
-
-class LevelSelection(Block):
-    """Variables to write on one layer, as `<name>_z<level>`."""
-
-    level: Index = Field(description="Counted from 0 at the top")
-    names: Names = Field(description="Variables on layers")
-
-
-class DiagnosticsConfig(Block):
-    """Output in Pace's layout."""
-
-    path: LocalPath | None = Field(
-        default=None, description="A folder; without it there is no output"
-    )
-    output_format: Annotated[Literal["zarr", "netcdf"], AnyCase] = "zarr"
-    time_chunk_size: Count = Field(default=1, description="Times in each netCDF file")
-    names: Names = Field(default=(), description="By default the state and the precipitation")
-    derived_names: Names = Field(default=(), description="`column_integrated_<tracer>`")
-    z_select: Annotated[tuple[LevelSelection, ...], OneOrMore] = Field(
-        default=(), description="Items with the keys below, written as `<name>_z<level>`"
-    )
-
-
-class RestartConfig(Block):
-    """When to write restarts."""
-
-    save_restart: bool = Field(default=False, description="Write `path` at the end")
-    path: LocalPath = Field(default=Path("RESTART"), description="The folder of the last restart")
-    intermediate_restart: Annotated[tuple[Index, ...], OneOrMore] = Field(
-        default=(), description="Write `<path>_<n>` after each of these steps n, counted from 0"
-    )
-    interval: Duration | None = Field(
-        default=None, description="Also write `<path>_<n>` this often, such as `10 days`"
-    )
-    agrid_vel_rst: bool = Field(default=False, description="Add the eastward and northward wind")
 
 
 class PerformanceConfig(Block):
@@ -189,8 +108,25 @@ class Config(Block):
     hours: Length = 0.0
     minutes: Length = 0.0
     seconds: Length = Field(default=0.0, description="The sum is rounded down to whole steps")
+    end_date: Time | None = Field(
+        default=None, description="Run until this time, such as `2010-01-01`, in place of a length"
+    )
+    wall_time: WallTime | None = Field(
+        default=None,
+        description="Stop with a restart before so much real time has passed, such as `11:45:00`",
+    )
     first_step: Index = Field(
         default=0, description="Steps that earlier parts of this run have taken"
+    )
+    elapsed_seconds: Annotated[float, Field(ge=0.0, le=1.0e12)] | None = Field(
+        default=None,
+        description="The time that they covered; by default as the restart says, else "
+        "`first_step` times `dt_atmos`",
+    )
+    length_from: Time | None = Field(
+        default=None,
+        description="The time from which the length counts; by default the start. The "
+        "`restart.yaml` of an unfinished run sets it",
     )
 
     backend: Annotated[str, AnyCase] = Field(
@@ -241,9 +177,7 @@ class Config(Block):
         default=MicrophysicsOptions(), description="FV3's [microphysics options](microphysics.md)"
     )
 
-    output: Annotated[dict[str, Stream], BeforeValidator(_streams)] = Field(
-        default={}, description="[Streams of output](output.md), by name"
-    )
+    output: Streams = Field(default={}, description="[Streams of output](output.md), by name")
     diagnostics_config: DiagnosticsConfig = DiagnosticsConfig()
     output_frequency: Count = Field(
         default=1, description="Steps between the outputs of `diagnostics_config`"
@@ -252,7 +186,7 @@ class Config(Block):
         default=False, description="`diagnostics_config` also writes the first state"
     )
     restart_config: RestartConfig = RestartConfig()
-    report_every: Duration | None = Field(
+    report_every: Interval | None = Field(
         default=None,
         description="Log mass, energy, wind and Courant numbers this often; by default ten times "
         "in a run, and at least daily, but 10 steps apart",
@@ -316,7 +250,8 @@ class Config(Block):
         if self.is_plane:
             return f"{self.grid_name}, each {details.dx_const:.12g} x {details.dy_const:.12g} m"
         if stretch := details.stretch:
-            return f"{self.grid_name}, centred on {stretch.lon % 360.0:.12g} E {stretch.lat:.12g} N"
+            target = f"{stretch.lon % 360.0:.12g} E {stretch.lat:.12g} N"
+            return f"{self.grid_name}, centred on {target}" + ", north up" * stretch.north_up
         return f"{self.grid_name}, shift_fac {details.shift_fac:g}"
 
     @property
@@ -380,9 +315,28 @@ class Config(Block):
         return self.output[name].path or Path("output", f"{name}.nc")
 
     def length(self, start: ModelTime) -> float:
-        """The seconds that the run is asked to last."""
-        fixed = ((self.days * 24.0 + self.hours) * 60.0 + self.minutes) * 60.0 + self.seconds
-        return fixed + start.seconds_in_months(12 * self.years + self.months)
+        """The seconds that the run is asked to last from `start`; none if that is too late."""
+        if self.end_date is not None:
+            left = ModelTime.parse(self.end_date, start.calendar).since(start)
+        else:
+            first = ModelTime.parse(self.length_from, start.calendar) if self.length_from else start
+            fixed = ((self.days * 24.0 + self.hours) * 60.0 + self.minutes) * 60.0 + self.seconds
+            left = fixed + first.seconds_in_months(12 * self.years + self.months)
+            left -= start.since(first)
+        is_remainder = self.first_step > 0 and bool(self.end_date or self.length_from)
+        if is_remainder and round(left / self.dt_atmos, 6) < 1.0:
+            return 0.0
+        return max(left, 0.0)
+
+    def elapsed(self, steps: float) -> float:
+        """The seconds since the first part of the run began, when the step count is `steps`."""
+        if self.elapsed_seconds is None:
+            return steps * self.dt_atmos
+        return self.elapsed_seconds + (steps - self.first_step) * self.dt_atmos
+
+    def origin(self, start: ModelTime) -> ModelTime:
+        """When the first part of the run began, if this part begins at `start`."""
+        return start.after(-self.elapsed(self.first_step))
 
     def steps(self, start: ModelTime) -> int:
         """The whole steps that fit into the run."""

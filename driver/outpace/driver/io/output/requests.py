@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from outpace.driver.config.intervals import Interval
 from outpace.driver.config.schema import Config, Stream
 from outpace.driver.config.unchecked import Draft, Key
 from outpace.driver.model.variables import catalog, default_names, unknown
@@ -78,8 +79,8 @@ def _check_stream(config: Config, stream: Stream, draft: Draft, key: Key) -> Non
         draft.refuse((*key, "lat_lon_spacing"), f"{spacing:g} degrees do not divide 180")
 
 
-def _check_interval(config: Config, seconds: float | None, draft: Draft, key: Key) -> None:
-    if seconds is not None and draft.is_sound("dt_atmos"):
+def _check_interval(config: Config, seconds: Interval | None, draft: Draft, key: Key) -> None:
+    if isinstance(seconds, float) and draft.is_sound("dt_atmos"):
         if seconds < config.dt_atmos or not config.is_whole_steps(seconds):
             draft.refuse(key, f"{seconds:g} s is not a multiple of dt_atmos, {config.dt_atmos:g} s")
 

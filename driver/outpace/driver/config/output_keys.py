@@ -1,0 +1,112 @@
+"""The blocks of a configuration that ask for output and restarts."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from outpace.driver.config.intervals import Interval
+from outpace.driver.config.key_types import (
+    AnyCase,
+    Block,
+    Count,
+    Index,
+    LocalPath,
+    Names,
+    OneOrMore,
+    Precision,
+)
+
+
+def _file_format(path: Path) -> Path:
+    if path.suffix not in (".nc", ".zarr"):
+        raise ValueError(f"{path} should end in .nc or .zarr, which chooses the format")
+    return path
+
+
+class Stream(Block):
+    """One file of output."""
+
+    path: Annotated[LocalPath, AfterValidator(_file_format)] | None = Field(
+        default=None, description="Ends in `.nc` or `.zarr`; by default `output/<name>.nc`"
+    )
+    every: Interval | None = Field(
+        default=None,
+        description="The interval, such as `6 hours` or `1 month`; by default each step",
+    )
+    variables: Names = Field(default=(), description="By default the state and the precipitation")
+    statistic: Annotated[Literal["instant", "mean", "min", "max"], AnyCase] = Field(
+        default="instant", description="The value at the interval's end, or one of all its steps"
+    )
+    levels: Annotated[tuple[int, ...], OneOrMore] = Field(
+        default=(), description="Only these layers: 0 is the top, and -1 the lowest"
+    )
+    pressure_levels: Annotated[tuple[Annotated[float, Field(gt=0.0)], ...], OneOrMore] = Field(
+        default=(), description="Interpolate to these pressures (hPa)"
+    )
+    lat_lon_spacing: Annotated[float, Field(ge=0.01, le=90.0)] | None = Field(
+        default=None, description="Regrid to longitudes and latitudes this many degrees apart"
+    )
+    precision: Precision = Field(default=32, description="Bits of a stored value")
+    compression: int = Field(default=0, ge=0, le=9, description="The zlib level, without loss")
+
+
+def _by_name(value: Any) -> Any:
+    """A stream that is null is left out, so that the command line can drop one."""
+    if not isinstance(value, dict | None):
+        raise ValueError("expected streams by name, as in output: {daily: {every: 1 day}}")
+    streams = {name: stream for name, stream in (value or {}).items() if stream is not None}
+    for name, stream in streams.items():
+        if name in Stream.model_fields and not isinstance(stream, dict | Stream):
+            raise ValueError(f"give the stream a name, as in output: {{daily: {{{name}: ...}}}}")
+        if not re.fullmatch(r"[\w-]+", str(name)):
+            raise ValueError(f"a stream's name has only letters, digits, _ and -, unlike {name!r}")
+    return streams
+
+
+Streams = Annotated[dict[str, Stream], BeforeValidator(_by_name)]
+
+
+class LevelSelection(Block):
+    """Variables to write on one layer, as `<name>_z<level>`."""
+
+    level: Index = Field(description="Counted from 0 at the top")
+    names: Names = Field(description="Variables on layers")
+
+
+class DiagnosticsConfig(Block):
+    """Output in Pace's layout."""
+
+    path: LocalPath | None = Field(
+        default=None, description="A folder; without it there is no output"
+    )
+    output_format: Annotated[Literal["zarr", "netcdf"], AnyCase] = "zarr"
+    time_chunk_size: Count = Field(default=1, description="Times in each netCDF file")
+    names: Names = Field(default=(), description="By default the state and the precipitation")
+    derived_names: Names = Field(default=(), description="`column_integrated_<tracer>`")
+    z_select: Annotated[tuple[LevelSelection, ...], OneOrMore] = Field(
+        default=(), description="Items with the keys below, written as `<name>_z<level>`"
+    )
+
+
+class RestartConfig(Block):
+    """When to write restarts."""
+
+    save_restart: bool = Field(default=False, description="Write `path` at the end")
+    path: LocalPath = Field(default=Path("RESTART"), description="The folder of the last restart")
+    intermediate_restart: Annotated[tuple[Index, ...], OneOrMore] = Field(
+        default=(), description="Write `<path>_<n>` after each of these steps n, counted from 0"
+    )
+    interval: Interval | None = Field(
+        default=None,
+        description="Also write `<path>_<n>` this often, such as `10 days` or `1 month`",
+    )
+    dated: bool = Field(
+        default=False,
+        description="Name those of `interval` by their time: `<path>_2000-02-01_000000`",
+    )
+    keep: Count | None = Field(
+        default=None, description="Keep only so many of those of `interval`; by default all"
+    )
+    agrid_vel_rst: bool = Field(default=False, description="Add the eastward and northward wind")

@@ -1,0 +1,78 @@
+"""What the `manifest.json` of a restart says of the run that wrote it."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from outpace.driver.config.calendars import ModelTime
+from outpace.driver.config.schema import Config
+from outpace.driver.config.text_files import read_text
+from outpace.driver.errors import InputError
+from outpace.driver.io.restart import layout
+
+
+class Manifest(NamedTuple):
+    """Only Outpace writes one, so it also tells which files are ours to replace.
+
+    Attributes:
+        elapsed: the seconds since the first part of the run began.
+        began: how that part started, which tells this run's restarts from another's.
+        history: a line for each time that the run went on with other options.
+        callbacks: the names of those that the model had.
+        outputs: where the run was writing.
+        is_periodic: whether only `restart_config.interval` asked for this restart.
+    """
+
+    folder: Path
+    time: ModelTime
+    steps: int
+    elapsed: float
+    files: frozenset[str]
+    configuration: dict[str, Any]
+    began: dict[str, Any]
+    history: tuple[str, ...]
+    callbacks: tuple[str, ...]
+    outputs: frozenset[Path]
+    is_periodic: bool
+
+    @property
+    def dt(self) -> float:
+        """The time step of the run that wrote it."""
+        return float(self.configuration["dt_atmos"])
+
+    def is_of(self, began: dict[str, Any]) -> bool:
+        """Whether its run started so. What only one of the two tells is not compared."""
+        return all(self.began[key] == began[key] for key in self.began.keys() & began.keys())
+
+    def is_continued_by(self, config: Config) -> bool:
+        """Whether a run from this restart is a further part of its run, and not a new one."""
+        return config.first_step == self.steps
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """That of a folder, unless it has none that can be read. `FortranSource` says why not."""
+    try:
+        told = json.loads(read_text(folder / layout.MANIFEST))
+        time = ModelTime.parse(told["time"], told["calendar"])
+        elapsed = told.get("elapsed_seconds", told["steps"] * told["configuration"]["dt_atmos"])
+        return Manifest(
+            folder,
+            time,
+            told["steps"],
+            elapsed,
+            frozenset((*told["files"], layout.MANIFEST, layout.CONFIGURATION)),
+            told["configuration"],
+            told.get("began", {"time": str(time.after(-elapsed))}),
+            tuple(told.get("history", ())),
+            tuple(told.get("callbacks", ())),
+            frozenset(map(Path, told.get("outputs", ()))),
+            told.get("periodic", False),
+        )
+    except (InputError, ValueError, KeyError, TypeError, OverflowError):
+        return None
+
+
+def manifest_of_start(config: Config) -> Manifest | None:
+    """That of the restart from which a run starts, if it starts from one of ours."""
+    start = config.initialization
+    return read_manifest(start.config.path) if start.is_restart else None
