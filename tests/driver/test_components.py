@@ -151,12 +151,18 @@ def test_a_change_that_cannot_be_made_changes_nothing():
 def test_a_copy_goes_on_to_the_bit_and_by_itself(experiment):
     model = Model(experiment)
     model.step()
+    model.fallen["rain"].view[:] = 0.25
+    called = []
+    model.add_callback(called.append)
     twin, spoilt = model.copy(), model.copy()
     assert_same_fields(twin, model)
+    assert (twin.fallen["rain"].view[:] == 0.25).all()
+    spoilt.add_callback(lambda _: called.append("its own"))
     spoilt.set_options("slab_ocean", depth=0.5)
     spoilt.step(3)
     assert (model.step_number, str(spoilt.time)) == (1, "2000-01-01 01:00:00")
     model.step(3), twin.step(3)
+    assert called == [spoilt, "its own"] * 3 + [model] * 3 + [twin] * 3
     assert_same_fields(twin, model)
     assert (
         spoilt.fields["sea_temperature"].view[:] != twin.fields["sea_temperature"].view[:]
@@ -197,6 +203,36 @@ def test_a_tendency_is_held_between_calls_and_the_clock_tells_the_time():
     np.testing.assert_array_equal(seldom.fields["pt"].view[:], always.fields["pt"].view[:])
     warming = always.fields["pt"].view[:] - unheated.fields["pt"].view[:]
     assert warming.mean() == pytest.approx(4 * DT * 1.0e-3, rel=0.15)
+
+
+def test_later_components_see_an_adjustment_and_the_clock_counts_earlier_runs():
+    seen = {}
+
+    class Watcher(PythonComponent):
+        def __call__(self, air, tendencies, clock):
+            seen[self.name] = np.stack([air.temperature, air.tracers["sphum"], air.eastward_wind])
+            seen["clock"] = clock.elapsed, clock.day_of_year
+
+    class Adjuster(PythonComponent):
+        changes, adjusts = ("eastward_wind",), True
+
+        def __call__(self, air, tendencies, clock):
+            air.temperature[...] += 2.0
+            air.tracers["sphum"][...] += 1.0e-4
+            tendencies.add(eastward_wind=3.0 / DT)
+
+    before, after = ({"type": Watcher, "name": name} for name in ("before", "after"))
+    model_with([before, Adjuster, after], first_step=5).step()
+    for change, expected in zip(seen["after"] - seen["before"], (2.0, 1.0e-4, 3.0), strict=True):
+        np.testing.assert_allclose(change, expected, rtol=1e-12)
+    assert seen["clock"] == (6 * DT, DT / 86400)
+
+
+def test_a_warmer_sea_gives_the_air_more_heat_and_vapour():
+    cool, warm = (model_with({"type": "boundary_layer", "sea_temperature": t}) for t in (280, 300))
+    cool.step(), warm.step()
+    for name in ("pt", "sphum"):
+        assert (warm.fields[name].view[:] > cool.fields[name].view[:])[..., -1].all(), name
 
 
 def test_an_installed_package_offers_components_and_suites(monkeypatch):

@@ -1,4 +1,4 @@
-"""The names, parameters and module paths of every release are still there."""
+"""The names, parameters, module paths, keys and flags of every release are still there."""
 
 import enum
 import importlib
@@ -8,10 +8,22 @@ import pkgutil
 import re
 
 import pytest
+import yaml
 
+from outpace.driver import InputError, config_from_dict
+from tests.driver.cases import outpace
 from tests.releases.released import each_release, manual_of, not_in_history
 
 PATH = r"outpace\.(?:util|dsl|fv3core|physics|driver)\b(?:\.\w+)*"
+FLAGS = {
+    "run": "--overwrite --log-level --log-rank",
+    "compile": "",
+    "info": "",
+    "check": "--processes",
+    "examples": "--to",
+    "bench": "--steps --rounds --fortran --launcher",
+    "plot": "--kind --to --time --level --region",
+}
 VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
@@ -81,3 +93,31 @@ def test_every_module_path_in_the_manual_still_leads_somewhere(release):
         except (ImportError, AttributeError):
             lost.append(path)
     assert not lost
+
+
+@pytest.mark.parametrize("release", each_release())
+def test_every_key_in_the_manual_is_still_known(release):
+    manual = manual_of(release) or pytest.skip(not_in_history(release))
+    rows = re.findall(r"^\| `(\S+)` \| (.*?) \|", manual["docs/keys.md"], re.MULTILINE)
+    assert ("nz", "32") in rows
+    for key, default in rows:
+        assert not is_unknown(key, default), key
+    assert is_unknown("output.<name>.evry", "") and is_unknown("tracers[].nam", "")
+
+
+def is_unknown(key, default):
+    """Whether a key, as the manual spells it, is refused as such. Its value may be refused."""
+    values = yaml.safe_load(default)
+    for part in reversed(key.replace("<name>", "mine").split(".")):
+        values = {part.removesuffix("[]"): [values] if part.endswith("[]") else values}
+    try:
+        config_from_dict({"nx_tile": 12} | values)
+    except InputError as error:
+        return "unknown key" in str(error)
+    return False
+
+
+@pytest.mark.parametrize("command", FLAGS)
+def test_every_released_command_keeps_its_flags(command):
+    shown = re.findall(r"--[a-z-]+", outpace(command, "--help"))
+    assert set(FLAGS[command].split()) <= set(shown)
