@@ -43,7 +43,11 @@ class Grid(MetricTerms[Array]):
         self.metrics = metrics
         self.vertical = vertical
         # The base class's defaults for these would hide them from `__getattr__`.
-        self.__dict__.update(planet=metrics.planet, stretch_factor=metrics.stretch_factor)
+        self.__dict__.update(
+            planet=metrics.planet,
+            stretch_factor=metrics.stretch_factor,
+            axis_tilt=metrics.axis_tilt,
+        )
 
     if not TYPE_CHECKING:  # Hidden, so that a type checker still catches a misspelt term.
 

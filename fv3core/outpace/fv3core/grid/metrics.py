@@ -8,6 +8,7 @@ import numpy as np
 
 from outpace.dsl import Pair
 from outpace.fv3core.grid.sphere import Values as Values
+from outpace.fv3core.grid.sphere import towards_tilted_pole
 from outpace.util.planet import EARTH, Planet
 
 T = TypeVar("T")
@@ -54,6 +55,8 @@ class MetricTerms(Generic[T]):
     """The same for `corner_area` (`da_min_c`)."""
     stretch_factor: float = 1.0
     """How much Schmidt's transformation shrinks the finest cells (`stretch_fac`)."""
+    axis_tilt: float = 0.0
+    """Angle by which the axis of rotation leans from the pole towards 180°E (`alpha`)."""
 
     face_length: Pair[T]
     """Length of a face, in m. An x face runs along y (`dy`, `dx`)."""
@@ -134,6 +137,18 @@ class Metrics(MetricTerms[Values]):
         """The same grid on a planet that does not turn."""
         zero: Any = np.zeros_like(self.coriolis)
         return dataclasses.replace(self, coriolis=zero, corner_coriolis=zero)
+
+    def with_tilted_axis(self, angle: float) -> Self:
+        """The same sphere, turning about an axis that leans by `angle`, in radians."""
+        if angle == 0.0:
+            return self
+        twice = 2.0 * self.planet.rotation_rate
+        return dataclasses.replace(
+            self,
+            axis_tilt=angle,
+            coriolis=twice * towards_tilted_pole(self.lon, self.lat, angle),
+            corner_coriolis=twice * towards_tilted_pole(self.corner_lon, self.corner_lat, angle),
+        )
 
 
 def map_term(function: Callable[[Values], T], term: Any) -> Any:

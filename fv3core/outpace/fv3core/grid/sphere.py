@@ -87,3 +87,8 @@ def east_and_north(lon: Values, lat: Values) -> tuple[Values, Values]:
     sin_lon, cos_lon, sin_lat = np.sin(lon), np.cos(lon), np.sin(lat)
     east = np.stack([-sin_lon, cos_lon, np.zeros_like(lon)])
     return east, np.stack([-sin_lat * cos_lon, -sin_lat * sin_lon, np.cos(lat)])
+
+
+def towards_tilted_pole(lon: Values, lat: Values, tilt: float) -> Values:
+    """The sine of the latitude about a pole that lies `tilt` from the true one, at 180°E."""
+    return np.sin(lat) * np.cos(tilt) - np.cos(lon) * np.cos(lat) * np.sin(tilt)

@@ -12,7 +12,7 @@ class VerticalGrid:
     """Layers whose interfaces lie at the pressures `ak + bk * surface_pressure`, top first.
 
     Args:
-        ak: in Pa, one value per interface.
+        ak: in Pa, one value per interface. Only the one layer of shallow water has 0 at the top.
         bk: from 0 at the top to 1 at the ground.
         ks: the number of layers at the top that are treated as pure pressure layers.
             By default, those between interfaces with `bk` = 0.
@@ -47,6 +47,8 @@ class VerticalGrid:
     def layer_pressure(self, surface_pressure: float | None = None) -> NDArray[np.float64]:
         """Logarithmic mean pressure of the layers, in Pa (`pfull`, given `p_ref`)."""
         pressure = self.interface_pressure(surface_pressure)
+        if self.ptop == 0.0:
+            return 0.5 * pressure[1:]
         return np.diff(pressure) / np.log(pressure[1:] / pressure[:-1])
 
     def pressure_thickness(self, surface_pressure: float | None = None) -> NDArray[np.float64]:
@@ -67,7 +69,8 @@ class VerticalGrid:
             raise ValueError(f"ak has {len(ak)} values but bk has {len(bk)}")
         if bk[0] > bk[-1]:
             raise ValueError("ak and bk must start at the model top, but bk decreases")
-        if not 0.0 <= bk[0] < _PURE_PRESSURE_BK or ak[0] <= 0.0:
+        is_shallow_water = len(ak) == 2 and ak[0] == 0.0
+        if not 0.0 <= bk[0] < _PURE_PRESSURE_BK or (ak[0] <= 0.0 and not is_shallow_water):
             raise ValueError(
                 "the model top must be at a fixed pressure above zero (ak > 0, bk = 0), "
                 f"but it has ak = {ak[0]:g}, bk = {bk[0]:g}"

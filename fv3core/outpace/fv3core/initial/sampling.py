@@ -79,6 +79,13 @@ class Sampler:
 
         return along(0), along(1)
 
+    def midpoint_wind(
+        self, eastward: Formula, northward: Formula | None = None
+    ) -> tuple[Values, Values]:
+        """The x and y wind, at the middle of each face."""
+        u, v = (self.wind_points(axis)[1].wind(eastward, northward) for axis in (0, 1))
+        return u, v
+
     def wind_points(self, axis: int) -> tuple[WindPoints, WindPoints, WindPoints]:
         """The low end, the middle and the high end of the faces that hold the x (0) or y wind."""
         at_corners = _corners(np.stack(tuple(self._metrics.corner_direction)[axis]))

@@ -1,10 +1,11 @@
-"""The supercell of Weisman and Klemp (1982). Fortran FV3: `test_case` 17 on the plane."""
+"""The supercell of Weisman and Klemp (1982). Fortran FV3: `test_case` 17 and 30."""
 
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from pydantic import Field
 
+from outpace.fv3core.grid import sphere
 from outpace.fv3core.grid.sphere import Values
 from outpace.fv3core.initial.atmosphere import Atmosphere, hydrostatic_depth, layers
 from outpace.fv3core.initial.case import Case
@@ -17,6 +18,12 @@ if TYPE_CHECKING:
 
 SHEAR_DEPTH = 3.0e3  # m
 BUBBLE_HEIGHT = 1.4e3  # m, of its centre; also its vertical radius
+
+STORM_LON, STORM_LAT = np.radians(262.0), np.radians(35.0)
+STORM_WARMING, STORM_RADIUS = 2.0, 10.0e3  # K, m
+WIND_RADIUS = 0.125  # radians, over which the wind fades by 1 / e
+TURNING_DEPTH, STRAIGHT_TOP = 2.0e3, 6.0e3  # m
+TURNING_WIND, TOP_WIND = 8.0, 30.0  # m/s
 
 TROPOPAUSE = 12.0e3  # m
 SURFACE_THETA, TROPOPAUSE_THETA = 300.0, 343.0  # K
@@ -37,18 +44,9 @@ class Supercell(Case):
     dt_rad: float = Field(2000.0, gt=0.0, description="Horizontal radius of the bubble, in m.")
 
     def atmosphere(self, grid: "Grid", dynamics: DynamicsOptions) -> Atmosphere:
-        planet = grid.planet
-        planet.require_earth_air("the supercell case")
-        surface, kappa = planet.reference_pressure, planet.kappa
-        _, log_thickness = layers(grid.vertical, surface)
-        interfaces = grid.vertical.interface_pressure(surface)
-        exner = np.diff(np.exp(kappa * np.log(interfaces))) / (kappa * log_thickness)
-        temperature, humidity = _sounding(exner / surface**kappa, surface)
-        vapor = 0.0 if dynamics.adiabatic else humidity
-        depth = hydrostatic_depth(log_thickness, temperature, vapor, planet)
-        height = (np.cumsum(depth[::-1])[::-1] - 0.5 * depth) / planet.relative_height
+        temperature, humidity, height = _column(grid, moist=not dynamics.adiabatic)
         return Atmosphere(
-            surface_pressure=surface,
+            surface_pressure=grid.planet.reference_pressure,
             temperature=temperature,
             warming=self._bubble(grid, height) if self.bubble_do else 0.0,
             x_wind=self.umean * (np.tanh(height / SHEAR_DEPTH) - 0.5),
@@ -63,6 +61,63 @@ class Supercell(Case):
         y = (sampler.y - (plane.ny_tile // 2 + 0.5) * dy) / self.dt_rad
         z = (height - BUBBLE_HEIGHT) / BUBBLE_HEIGHT
         return self.dt_amp * np.maximum(1.0 - np.sqrt(z * z + x * x + y * y), 0.0)
+
+
+class SupercellOnSphere(Case):
+    """That sounding on a planet at rest, with a bubble and a turning wind over Oklahoma."""
+
+    test_case: ClassVar = 30
+    rotates: ClassVar = False
+
+    def atmosphere(self, grid: "Grid", dynamics: DynamicsOptions) -> Atmosphere:
+        temperature, humidity, height = _column(grid, moist=not dynamics.adiabatic)
+        sampler = Sampler(grid)
+        eastward, northward = _quarter_circle(height)
+
+        def distance(lon: Values, lat: Values) -> Values:
+            return sphere.distance_from(STORM_LON, STORM_LAT, lon, lat)
+
+        u, v = sampler.midpoint_wind(
+            lambda lon, lat: eastward * np.exp(-distance(lon, lat) / WIND_RADIUS),
+            lambda lon, lat: northward * np.exp(-distance(lon, lat) / WIND_RADIUS),
+        )
+        from_centre = np.hypot(
+            distance(sampler.lon, sampler.lat) * EARTH.radius / STORM_RADIUS,
+            (height - BUBBLE_HEIGHT) / BUBBLE_HEIGHT,
+        )
+        return Atmosphere(
+            surface_pressure=grid.planet.reference_pressure,
+            temperature=temperature,
+            warming=STORM_WARMING * np.maximum(1.0 - from_centre, 0.0),
+            x_wind=u,
+            y_wind=v,
+            tracers={"sphum": humidity},
+        )
+
+
+def _quarter_circle(height: Values) -> tuple[Values, Values]:
+    """A wind that turns by a right angle up to 2 km, and then strengthens from the west to 6 km.
+
+    Roughly the storm's own motion is taken from it, so that the storm stays in place.
+    """
+    angle = 0.5 * np.pi * np.minimum(height / TURNING_DEPTH, 1.0)
+    aloft = np.interp(height, (TURNING_DEPTH, STRAIGHT_TOP), (0.0, TOP_WIND - TURNING_WIND))
+    return aloft - TURNING_WIND * np.cos(angle), TURNING_WIND * (np.sin(angle) - 0.5)
+
+
+def _column(grid: "Grid", *, moist: bool) -> tuple[Values, Values, Values]:
+    """The layers' temperature and humidity, and the heights of their middles as on the Earth."""
+    planet = grid.planet
+    planet.require_earth_air("the supercell case")
+    surface, kappa = planet.reference_pressure, planet.kappa
+    _, log_thickness = layers(grid.vertical, surface)
+    interfaces = grid.vertical.interface_pressure(surface)
+    exner = np.diff(np.exp(kappa * np.log(interfaces))) / (kappa * log_thickness)
+    temperature, humidity = _sounding(exner / surface**kappa, surface)
+    vapor = humidity if moist else 0.0
+    depth = hydrostatic_depth(log_thickness, temperature, vapor, planet)
+    height = (np.cumsum(depth[::-1])[::-1] - 0.5 * depth) / planet.relative_height
+    return temperature, humidity, height
 
 
 def _sounding(exner: Values, surface_pressure: float) -> tuple[Values, Values]:

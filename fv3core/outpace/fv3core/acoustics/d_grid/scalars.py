@@ -72,6 +72,7 @@ class ScalarStep:
         self._mass_transport = Transport(grid, options.hord_dp)
         self._heat_transport = Transport(grid, options.hord_tm)
         self._wind_transport = Transport(grid, options.hord_vt)
+        self._tracer_transport = Transport(grid, options.hord_tr)
         self._mass_diffusion = scalar_diffusion(grid, [layer.vorticity for layer in layers])
         self._condensate_diffusion = scalar_diffusion(grid, [layer.condensate for layer in layers])
         self._wind_diffusion = wind_diffusion(grid, [layer.vertical_wind for layer in layers])
@@ -83,9 +84,10 @@ class ScalarStep:
         self,
         flow: Flow,
         thickness: Array,
-        potential_temperature: Array,
+        potential_temperature: Array | None,
         vertical_wind: Array | None,
         condensate: Array | None,
+        tracers: Sequence[Array],
         mass_flux_sum: Pair[Array],
         dt: float,
     ) -> Array:
@@ -102,6 +104,7 @@ class ScalarStep:
         for q, transport, diffusion in (
             (potential_temperature, self._heat_transport, self._mass_diffusion),
             (condensate, self._mass_transport, self._condensate_diffusion),
+            *((q, self._tracer_transport, self._condensate_diffusion) for q in tracers),
         ):
             if q is not None:
                 flux = transport(q, *flow, mass_flux)

@@ -1,5 +1,7 @@
 """The D-grid step, as a sequence of its parts."""
 
+from collections.abc import Sequence
+
 from outpace.dsl import Array, Pair
 from outpace.fv3core.acoustics.d_grid.contravariant import ContravariantWind
 from outpace.fv3core.acoustics.d_grid.dissipation import Dissipation
@@ -33,7 +35,7 @@ class DGridStep:
         self,
         *,
         thickness: Array,
-        potential_temperature: Array,
+        potential_temperature: Array | None,
         vertical_wind: Array | None,
         condensate: Array | None,
         wind: Pair[Array],
@@ -44,12 +46,13 @@ class DGridStep:
         courant_sum: Pair[Array],
         heat_source: Array | None,
         dt: float,
+        tracers: Sequence[Array] = (),
     ) -> Flow:
         """Advance the first five fields by `dt`, leaving their halos stale, and return the flow.
 
         Args:
             thickness: of each layer, in Pa (`delp`). Needs three halo cells, as do the next five.
-            potential_temperature: (`pt`).
+            potential_temperature: (`pt`); None in shallow water.
             vertical_wind: in m/s (`w`); None if hydrostatic.
             condensate: per unit mass (`q_con`); None without `use_cond`.
             wind: on the D grid, in m/s (`u`, `v`). It leaves multiplied by the length of its face,
@@ -61,13 +64,21 @@ class DGridStep:
             mass_flux_sum: gains this step's mass fluxes, in Pa m2 (`mfx`, `mfy`).
             courant_sum: gains this step's Courant numbers (`cx`, `cy`).
             heat_source: gains the dissipated energy, if it is given and `d_con` is on.
+            tracers: any that move in this step too, with three halo cells (`inline_q`).
         """
         contravariant = self._contravariant(c_grid_wind, dt)
         energy = self._kinetic_energy(wind, c_grid_wind, contravariant, dt)
         flow = sweep(self._grid, contravariant, courant_sum, dt)
 
         vertical_heat = self._scalars(
-            flow, thickness, potential_temperature, vertical_wind, condensate, mass_flux_sum, dt
+            flow,
+            thickness,
+            potential_temperature,
+            vertical_wind,
+            condensate,
+            tracers,
+            mass_flux_sum,
+            dt,
         )
 
         curl = vorticity(self._grid, wind)
