@@ -2,7 +2,6 @@
 
 import os
 import socket
-from pathlib import Path
 from typing import Any
 
 from outpace.driver.config.calendars import ModelTime
@@ -13,12 +12,12 @@ from outpace.driver.io.output.requests import stream_variables
 from outpace.driver.model.variables import derivations
 from outpace.util import NullComm
 from outpace.util.mesh.decomposition import choose_layout
+from outpace.util.parallel.limits import memory_limit
 
 _INTERPRETER_BYTES = 0.2e9
 _FIELDS = 33  # 3D arrays beside the tracers: the state, and the scratch of a step
 _METRIC_PLANES = 300  # 2D float64 arrays: the grid's terms, and the work of making them
 _PADDING = 7
-_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def patch_layout(config: Config, processes: int) -> tuple[int, int]:
@@ -58,11 +57,7 @@ def _stream_bytes_per_point(config: Config, stream: Stream) -> int:
 
 def machine_memory() -> float:
     """The bytes that the processes of this machine, or of this container, may use together."""
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-    for path in map(Path, _CGROUP_LIMITS):
-        if os.access(path, os.R_OK) and (text := path.read_text().strip()).isdecimal():
-            limits.append(int(text))
-    return min(limits)
+    return min(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), memory_limit())
 
 
 def require_memory(config: Config, processes: int, on_this_machine: int) -> None:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import multiprocessing
-import warnings
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
 
 from outpace.dsl.build import cache
+from outpace.dsl.build.helpers import Task, helping
 
 Progress: TypeAlias = Callable[[int, int], object]
 """Told how many stencils have been built, and how many need building."""
@@ -23,55 +21,32 @@ class Builder(Protocol[Job]):
         """Where the built job is cached."""
 
     def make(self, job: Job, path: Path, /) -> None:
-        """Build it into `path`."""
+        """Build it into `path`.
 
-
-# Forked workers find their work here: a definition need not be importable, so it cannot be sent.
-_jobs: list[tuple[Builder[Any], Any]] = []
+        In another process the builder may lack its `_context`, and all that cannot be pickled.
+        """
 
 
 def build(
     builder: Builder[Job], jobs: Iterable[Job], workers: int, progress: Progress | None = None
 ) -> None:
-    missing = [job for job in dict.fromkeys(jobs) if not builder.product(job).exists()]
+    """Build the jobs that the cache lacks, in `workers` processes of which this is one."""
+    tasks = (Task(builder, job, builder.product(job)) for job in dict.fromkeys(jobs))
+    missing = [task for task in tasks if not cache.is_whole(task.product)]
     if not missing:
         return
-    _jobs[:] = [(builder, job) for job in missing]
+    cache.require_building(missing[0].product)
     report = progress or (lambda done, total: None)
-    report(0, len(missing))
-    # Pass over what other processes are building, and wait for that only when nothing else is left.
-    done, taken = 0, []
-    for number, built in _attempt_all(min(workers, len(missing))):
-        if built:
-            done += 1
-            report(done, len(missing))
-        else:
-            taken.append(number)
-    for count, number in enumerate(taken, done + 1):
-        _attempt(number, wait=True)
-        report(count, len(missing))
-
-
-def _attempt_all(workers: int) -> Iterator[tuple[int, bool]]:
-    if workers == 1 or "fork" not in multiprocessing.get_all_start_methods():
-        yield from map(_attempt, range(len(_jobs)))
-        return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"))
-    try:
-        with warnings.catch_warnings():
-            # The threads that Python warns of are OpenMP's idle ones, which a worker never uses.
-            warnings.filterwarnings("ignore", "This process .* is multi-threaded")
-            futures = [pool.submit(_attempt, number) for number in range(len(_jobs))]
-        for future in as_completed(futures):
-            yield future.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _attempt(number: int, wait: bool = False) -> tuple[int, bool]:
-    builder, job = _jobs[number]
-    product = builder.product(job)
-    with cache.locked(product.with_suffix(".claim"), wait=wait) as mine:
-        if mine:
-            cache.ensure(product, lambda path: builder.make(job, path))
-    return number, mine
+    with helping(missing, min(workers, len(missing)) - 1):
+        report(0, len(missing))
+        # Pass over what other processes are building, and wait for that when nothing else is left.
+        done, taken = 0, []
+        for task in missing:
+            if task.attempt():
+                done += 1
+                report(done, len(missing))
+            else:
+                taken.append(task)
+        for count, task in enumerate(taken, done + 1):
+            task.attempt(wait=True)
+            report(count, len(missing))

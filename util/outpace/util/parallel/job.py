@@ -18,13 +18,13 @@ from typing import Any, NoReturn
 
 from outpace.util.parallel.comms.mpi_comm import MPIComm
 from outpace.util.parallel.comms.null import NullComm
+from outpace.util.parallel.limits import cpu_quota, usable_cores
 
 # Set by Open MPI; by MPICH, Intel MPI and Cray; by MVAPICH; by Slurm's srun. The first one counts.
 SIZE_VARIABLES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
 # Set by launchers that give no size.
 RANK_VARIABLES = ("PMIX_RANK", "PALS_RANKID")
 OPEN_MPI_LIBRARY = "libmpi.40.dylib" if sys.platform == "darwin" else "libmpi.so.40"
-CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 class LauncherError(RuntimeError):
@@ -107,17 +107,14 @@ def share_of_cores(own: Sequence[int], node: Sequence[Sequence[int]]) -> Fractio
 
 
 def _core_share(comm: Any) -> Fraction:
-    if hasattr(os, "sched_getaffinity"):
-        own = sorted(os.sched_getaffinity(0))
-    else:
-        own = list(range(os.cpu_count() or 1))
+    own = usable_cores()
     node = [own]
     if comm is not None and not isinstance(comm, NullComm):
         host = socket.gethostname()
         node = [cores for name, cores in comm.allgather((host, own)) if name == host]
     share = share_of_cores(own, node)
-    quota, period = CPU_QUOTA.read_text().split() if CPU_QUOTA.exists() else ("max", "")
-    return share if quota == "max" else min(share, Fraction(int(quota), int(period) * len(node)))
+    quota = cpu_quota()
+    return share if quota is None else min(share, quota / len(node))
 
 
 def _open_mpi_library() -> str:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ctypes
+import logging
 import os
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from outpace.dsl.build.toolchain import Toolchain
 from outpace.dsl.build.variant import Variant
 from outpace.dsl.compiler.footprint import Extent
 from outpace.dsl.errors import BuildError
+
+logger = logging.getLogger(__name__)
 
 SOURCES = Path(__file__).parent
 
@@ -62,19 +65,24 @@ def load_kernel(path: Path) -> Needs:
 
 @cache
 def load_runner(tools: Toolchain) -> ctypes.CDLL:
-    def build(target: Path) -> None:
-        try:
-            tools.library(SOURCES / "runner.cpp", target, ["-fopenmp"])
-        except BuildError:  # Apple's compiler has no OpenMP; it then runs on one thread
-            tools.library(SOURCES / "runner.cpp", target)
-
     # A waiting thread would spin for milliseconds, which is ruinous if another job shares the core.
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ.setdefault("GOMP_SPINCOUNT", "15000")
     folder = store.directory() / _folder(
         tools, "backends/simd/runner.cpp", "runtime/reductions.hpp", "backends/simd/frame.hpp"
     )
-    runner = _open(store.ensure(folder / "runner.so", build))
+    build = partial(tools.library, SOURCES / "runner.cpp")
+    try:
+        path = store.ensure(folder / "runner.so", partial(build, flags=["-fopenmp"]))
+    except BuildError:  # under another name, so that OpenMP is used once it has been installed
+        path = store.ensure(folder / "serial_runner.so", build)
+    runner = _open(path)
+    if not hasattr(runner, "omp_get_thread_num"):
+        logger.warning(
+            "the compiler %s has no OpenMP, so each process runs on one thread; install its "
+            "OpenMP library, or name a compiler that has one in CXX",
+            tools.command[0],
+        )
     runner.outpace_run.argtypes = [ctypes.c_void_p, ctypes.c_int, ctypes.c_int, ctypes.c_int]
     runner.outpace_run.restype = None
     runner.outpace_ticks.restype = ctypes.c_int64
