@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from outpace.dsl import CELLS, Array
 from outpace.fv3core.acoustics import AcousticLoop, Air, Smoother
+from outpace.fv3core.angular_momentum import AngularMomentumFixer
 from outpace.fv3core.energy_fixer import EnergyFixer
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.hydrostatic_balance import HydrostaticThermodynamics
@@ -67,6 +68,7 @@ class DynamicalCore:
         self._pressures = InterfacePressures(grid)
 
         self._energy_fixer = EnergyFixer(grid, options, dt) if options.fixes_energy else None
+        self._momentum_fixer = AngularMomentumFixer(grid, dt) if options.consv_am else None
         self._rayleigh_damping = None
         if options.has_rayleigh_damping and not options.rf_fast:
             self._rayleigh_damping = SlowRayleighDamping(grid, options, dt)
@@ -87,6 +89,8 @@ class DynamicalCore:
             self._physics.begin_step()
         if self._balance:
             space.fill(state.vertical_wind, 0.0, on=CELLS)
+        if self._momentum_fixer:
+            self._momentum_fixer.begin_step(state)
 
         moisture = Moisture.scratch(space)
         self._to_potential_temperature(state, moisture)
@@ -107,6 +111,8 @@ class DynamicalCore:
                 self._planet,
                 hydrostatic=self.options.hydrostatic,
             )
+        if self._momentum_fixer:
+            self._momentum_fixer.restore(state)
         self._smooth(state.pressure_velocity)
         self._lat_lon_winds(state.x_wind, state.y_wind, state.eastward_wind, state.northward_wind)
         self.rebalance(state)

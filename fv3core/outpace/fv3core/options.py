@@ -23,10 +23,10 @@ _CHOICES: dict[str, tuple[int, ...]] = {
     "hord_tm": (5, -5, 6, 8, 10),
     "hord_dp": (5, -5, 6, 8, 10),
     "hord_tr": (5, -5, 6, 8, 10),
-    "kord_mt": (8, 9, 10),
-    "kord_wz": (8, 9, 10),
-    "kord_tm": (-8, -9, -10, 8, 9, 10),
-    "kord_tr": (8, 9, 10),
+    "kord_mt": (8, 9, 10, 11),
+    "kord_wz": (8, 9, 10, 11),
+    "kord_tm": (-8, -9, -10, -11, 8, 9, 10, 11),
+    "kord_tr": (8, 9, 10, 11),
     "nwat": (0, 6),
 }
 
@@ -36,7 +36,6 @@ UNIMPLEMENTED: Mapping[str, bool | float] = {
     "beta": 0.0,
     "breed_vortex_inline": False,
     "check_negative": False,
-    "consv_am": False,
     "consv_checker": False,
     "d2bg_zq": 0.0,
     "do_aerosol": False,
@@ -45,14 +44,12 @@ UNIMPLEMENTED: Mapping[str, bool | float] = {
     "do_f3d": False,
     "do_fast_phys": False,
     "fast_tau_w_sec": 0.0,
-    "fill_dp": False,
     "fv_sg_adj_weak": -1,
     "hybrid_z": False,
     "inline_q": False,
     "no_dycore": False,
     "q_split": 0,
     "remap_te": False,
-    "sg_cutoff": -1.0,
     "use_logp": False,
     "use_old_omega": True,
 }
@@ -160,6 +157,10 @@ class DynamicsOptions(BaseModel):
     )
     kord_tr: int = Field(default=9, description="Remapping scheme for tracers")
     fill: bool = Field(default=True, description="Fill negative tracer values from the same column")
+    fill_dp: bool = Field(
+        default=False,
+        description="Refill a layer that has thinned to 1% of its reference mass from the next",
+    )
 
     nord: int = Field(
         default=3, ge=0, le=3, description="Divergence damping is of order 2 (nord + 1)"
@@ -199,6 +200,10 @@ class DynamicsOptions(BaseModel):
         le=1.0,
         description="Share of the energy lost in a step that returns as heat; if negative, a "
         "fixed gain in W/m2",
+    )
+    consv_am: bool = Field(
+        default=False,
+        description="Return the angular momentum that a step has lost, as a solid-body rotation",
     )
 
     n_sponge: int = Field(
@@ -251,6 +256,11 @@ class DynamicsOptions(BaseModel):
 
     fv_sg_adj: int = Field(
         default=-1, description="Time scale of subgrid mixing (s); on if positive"
+    )
+    sg_cutoff: float = Field(
+        default=-1.0,
+        description="If positive, that mixing reaches down to this pressure (Pa), whatever "
+        "`n_sponge` is",
     )
     phys_hydrostatic: bool = Field(
         default=False, description="Physics heats at constant pressure instead of constant volume"
@@ -317,6 +327,11 @@ class DynamicsOptions(BaseModel):
         return self.nwat == 6 and self.do_intermediate_phys
 
     @property
+    def has_sponge(self) -> bool:
+        """Whether the top layers are damped more. As in FV3, `sg_cutoff` overrides `n_sponge`."""
+        return self.n_sponge >= 0 or (self.fv_sg_adj > 0 and self.sg_cutoff > 0.0)
+
+    @property
     def has_rayleigh_damping(self) -> bool:
         """Whether `tau` can act on any layer."""
         return self.tau > 0.0 and self.rf_cutoff > 0.0
@@ -378,7 +393,7 @@ class DynamicsOptions(BaseModel):
         if self.moist_kappa and not self.use_cond:
             raise ValueError("moist_kappa needs use_cond; turn both on or moist_kappa off")
         for name in ("d2_bg_k1", "d2_bg_k2"):
-            if self.n_sponge >= 0 and getattr(self, name) > 1.0:
+            if self.has_sponge and getattr(self, name) > 1.0:
                 raise ValueError(
                     f"{name} = {getattr(self, name)} makes the sponge unstable; "
                     "set it to 0.2 or less"

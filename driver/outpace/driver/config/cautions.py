@@ -82,7 +82,7 @@ def _overshooting_damping(config: Config) -> Iterator[str]:
         orders["d4_bg"] = options.nord + 1
     if options.do_vort_damp:
         orders["vtdm4"] = min(options.nord, 2) + 1
-    if options.n_sponge >= 0:
+    if options.has_sponge:
         orders["d2_bg_k1"] = 1
     for name, order in orders.items():
         limit = 2.0 ** (1.0 / order) / (8.0 * config.grid_config.config.elongation)

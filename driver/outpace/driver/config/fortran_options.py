@@ -64,7 +64,6 @@ CORE_FIXED: dict[str, Any] = {
     "tau_h2o": 0.0,
     "add_noise": -1.0,
     "fv_sg_adj_weak": -1,
-    "sg_cutoff": -1.0,
     **_off(
         "do_cube_transform nested regional external_ic read_increment nudge nudge_ic "
         "adjust_dry_mass fv_land make_hybrid_z dwind_2d restart_from_agrid_winds "
@@ -72,11 +71,14 @@ CORE_FIXED: dict[str, Any] = {
     ),
 }
 
+#: Entries of `fv_core_nml` that act once, on the state that a run starts from.
+OF_THE_START = ("make_nh", "na_init", "add_noise")
+
 #: The one implemented variant of `do_reed_sim_phys`.
 REED_FIXED: dict[str, Any] = {**_off("do_reed_cond reed_cond_only reed_alt_mxg"), "reed_test": 0}
 
 #: Options of `CORE_FIXED` that any value up to zero turns off.
-OFF_UNLESS_POSITIVE = ("add_noise", "fv_sg_adj_weak", "sg_cutoff")
+OFF_UNLESS_POSITIVE = ("fv_sg_adj_weak",)
 
 
 def _dynamics(names: tuple[str, ...]) -> dict[str, str]:
@@ -94,16 +96,16 @@ GROUPS = {
             **_dynamics(tuple(n for n in DYNAMICS_NAMES if n not in _OUTSIDE_THE_CORE)),
             "npz": "nz",
             "mountain": "initialization.config.mountain",
-            "make_nh": "initialization.config.make_nh",
+            **{name: f"initialization.config.{name}" for name in OF_THE_START},
             "agrid_vel_rst": "restart_config.agrid_vel_rst",
         },
         read=_words(
-            "npx npy ntiles layout grid_type shift_fac do_schmidt stretch_fac target_lon "
-            "target_lat non_ortho dx_const dy_const deglat domain_deg umax "
+            "npx npy ntiles layout grid_type shift_fac do_schmidt do_cube_transform stretch_fac "
+            "target_lon target_lat non_ortho dx_const dy_const deglat domain_deg umax "
             "npz_type npz_rst fv_eta_file external_eta warm_start"
         ),
         harmless=CORE_HARMLESS,
-        fixed=CORE_FIXED,
+        fixed={k: v for k, v in CORE_FIXED.items() if k != "do_cube_transform"},
     ),
     "integ_phys_nml": Group(moved=_dynamics(_INTEGRATED_PHYSICS)),
     "fv_thermo_nml": Group(moved=_dynamics(_THERMODYNAMICS)),

@@ -47,6 +47,15 @@ class InitialState(Block):
     make_nh: bool = Field(
         default=False, description="Start from w = 0 and hydrostatic layer heights"
     )
+    na_init: int = Field(
+        default=0,
+        ge=0,
+        description="Balance the start by this many cycles of four steps, forward and back",
+    )
+    add_noise: float = Field(
+        default=-1.0, description="If positive, warm each cell at random by up to this (K)"
+    )
+    noise_seed: int = Field(default=0, ge=0, description="Another number gives other noise")
 
 
 class Initialization(Block):

@@ -70,6 +70,9 @@ def switched_on(dynamics: DynamicsOptions) -> Iterator[ComponentEntry]:
     if dynamics.fv_sg_adj > 0:
         layers = max(dynamics.n_sponge, 0)
         asked["subgrid_mixing"] = {"time_scale": dynamics.fv_sg_adj, "layers": layers}
+        if dynamics.sg_cutoff > 0.0:
+            reach = {"cutoff": dynamics.sg_cutoff, "surface_pressure": dynamics.p_ref}
+            asked["subgrid_mixing"] |= {"layers": None, **reach}
     if dynamics.do_reed_sim_phys:
         asked["boundary_layer"] = {}
     if dynamics.do_held_suarez:

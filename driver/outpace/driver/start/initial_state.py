@@ -13,9 +13,11 @@ from outpace.driver.io.restart.source import Source
 from outpace.driver.start import requirements
 from outpace.dsl import Array
 from outpace.fv3core import Atmosphere, initialize
+from outpace.fv3core.adiabatic_start import AdiabaticStart
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.initial.atmosphere import hydrostatic_depth
 from outpace.fv3core.state import State
+from outpace.physics.component import InlineComponent
 
 #: A user's own case.
 OwnCase = Callable[[Grid], Atmosphere]
@@ -64,8 +66,42 @@ def set_initial_state(
     for initial, wind in (("u0", "u"), ("v0", "v")):
         if initial in fields and initial not in stored:
             fields[initial].view[:] = fields[wind].view[:]
+    if details.add_noise > 0.0:
+        _add_noise(state.temperature, details.add_noise, details.noise_seed)
     if details.make_nh:
         _balance_hydrostatically(state, grid, config.dycore_config.adiabatic)
+
+
+def spin_up(config: Config, grid: Grid, state: State) -> None:
+    """Take the steps of `na_init`, if there are any. Every process makes this call."""
+    if (cycles := config.initialization.config.na_init) == 0:
+        return
+    moist = None
+    for component in config.components:
+        if isinstance(component, InlineComponent):
+            component.prepare(grid)
+            moist = component.scheme
+    balance = AdiabaticStart(
+        state,
+        grid,
+        config.dycore_config,
+        config.tracer_names,
+        config.dt_atmos,
+        inline_physics=moist,
+    )
+    balance.compile()
+    if config.run_mode != "Build":
+        balance(cycles)
+
+
+def _add_noise(temperature: Array, amplitude: float, seed: int) -> None:
+    """Each layer of a tile has its own stream of numbers, so the layout does not matter."""
+    parts, values = temperature.space.decomposition, temperature.view[:]
+    for position, patch in enumerate(parts.patches):
+        for level in range(values.shape[-1]):
+            stream = np.random.PCG64([seed, patch.tile, level]).advance(patch.i0 * parts.ny_tile)
+            rows = np.random.Generator(stream).random((parts.nx, parts.ny_tile))
+            values[position, ..., level] += amplitude * rows[:, patch.j0 : patch.j0 + parts.ny]
 
 
 def _profile(tracer: Tracer, nz: int) -> np.ndarray:

@@ -27,6 +27,7 @@ INPUT = Path("INPUT")
 FIELD_TABLE = Path("field_table")
 
 _CORE, _CASE = "fv_core_nml", "test_case_nml"
+_TRANSFORMS = ("do_schmidt", "do_cube_transform")
 _CALENDARS = dict(
     zip(
         ("no_calendar", "thirty_day_months", "julian", "gregorian", "noleap"),
@@ -151,8 +152,11 @@ class _Reader:
         if reason := fixed_refusal(self._get(_CORE, "ntiles", int, 1), 6):
             self._entries.refuse((_CORE, "ntiles"), f"{reason}, unless grid_type is {PLANE}")
         self._require(_CORE, "non_ortho", True)
-        if self._get(_CORE, "do_schmidt", bool, False):
-            self._set_grid("do_schmidt", "do_schmidt", True)
+        transforms = [name for name in _TRANSFORMS if self._get(_CORE, name, bool, False)]
+        if len(transforms) > 1:
+            self._entries.refuse((_CORE, transforms[1]), f"excludes {transforms[0]}; choose one")
+        if transforms:
+            self._set_grid(transforms[0], transforms[0], True)
             self._set_grid("stretch_factor", "stretch_fac", 1.0)
             self._set_grid("lon_target", "target_lon", 0.0)
             self._set_grid("lat_target", "target_lat", -90.0)
@@ -164,7 +168,8 @@ class _Reader:
         for name, default in (("dx_const", 1000.0), ("dy_const", 1000.0), ("deglat", 15.0)):
             self._set_grid(name, name, default)
         self._require(_CORE, "domain_deg", 0.0, "; set dx_const and dy_const")
-        self._require(_CORE, "do_schmidt", False, " on a plane")
+        for name in _TRANSFORMS:
+            self._require(_CORE, name, False, " on a plane")
         self._ignore_stretch("on a plane")
         if not self._get(_CORE, "n_split", int):
             self._require(_CORE, "umax", 350.0, "; set n_split")
@@ -221,6 +226,11 @@ class _Reader:
     def _restart(self, case: str | None) -> None:
         self._draft.block("initialization")["type"] = "fortran_restart"
         self._set("initialization.config.path", INPUT, _CORE, "warm_start")
+        for name in ("na_init", "add_noise"):
+            if self._get(_CORE, name, float, 0.0) > 0.0:
+                self._draft.notice(
+                    f"as in the Fortran, {name} acts on a restart too; set it to 0 to continue one"
+                )
         if case and not CASES[case]().rotates and not (INPUT / layout.MANIFEST).exists():
             self._draft.notice(
                 f"the {case} case does not rotate, but the Fortran's warm start of it does, and "

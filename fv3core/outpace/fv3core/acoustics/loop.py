@@ -12,6 +12,7 @@ from outpace.fv3core.acoustics.hydrostatic import HydrostaticColumns
 from outpace.fv3core.acoustics.non_hydrostatic import NonHydrostaticColumns
 from outpace.fv3core.acoustics.omega import PressureVelocity
 from outpace.fv3core.acoustics.rayleigh import RayleighDamping
+from outpace.fv3core.acoustics.thin_layers import ThinLayerFiller
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.options import DynamicsOptions
 
@@ -64,6 +65,9 @@ class AcousticLoop:
             if options.hydrostatic
             else NonHydrostaticColumns(grid, options, self._rayleigh)
         )
+        self._fill_thin_layers = None
+        if options.fill_dp:
+            self._fill_thin_layers = ThinLayerFiller(grid, hydrostatic=options.hydrostatic)
         self._external_mode = None
         if options.damps_external_mode:
             self._external_mode = ExternalModeDamping(grid, options.d_ext)
@@ -127,6 +131,8 @@ class AcousticLoop:
                 heat_source=sums.heat,
                 dt=dt,
             )
+        if self._fill_thin_layers:
+            self._fill_thin_layers(air)
         if self._external_mode and half.divergence is not None:
             self._external_mode(air.wind, half.divergence, corner_thickness)
         surface_wind = self._columns.full_step(air, terrain, height, flow, dt, last=last)

@@ -172,7 +172,7 @@ class ColumnRemap:
         """Remap `field` in place.
 
         Args:
-            scheme: the limiter (`kord`): 8, 9 or 10.
+            scheme: the limiter (`kord`): 8 to 11.
             floor: an extremum below this is flattened (`q_min`).
             bottom_value: the field's value at the ground, if that is known.
         """

@@ -53,6 +53,12 @@ def _huynh_bound(departure: Field, near_rise: Field, far_rise: Field) -> Field:
 
 
 @function
+def _is_sharp(mean: Field, upper: Field, lower: Field) -> Field:
+    """Whether the mean lies outside the two interface values. A tie falls as it does in FV3."""
+    return abs(2.0 * mean - (upper + lower)) > abs(upper - lower)
+
+
+@function
 def _non_negative(top: Field, bottom: Field, mean: Field) -> tuple[Field, Field]:
     """Reshape a parabola whose minimum is inside the layer and below zero."""
     rise = bottom - top
@@ -80,7 +86,8 @@ def limit_parabolas(
 
     Scheme 8 applies Huynh's constraint everywhere. Schemes 9 and 10 apply it only where the
     parabola is not monotone, 10 sparing an extremum of the means. Both flatten an extremum that
-    has another beside it or is below `floor`.
+    has another beside it or is below `floor`. Scheme 11 only flattens, and tells an extremum by
+    its interface values.
     """
     from __externals__ import scheme
 
@@ -101,6 +108,13 @@ def limit_parabolas(
             if __INLINED(scheme == 8):
                 upper = bounded_upper
                 lower = bounded_lower
+            elif __INLINED(scheme == 11):
+                sharp = _is_sharp(mean, edge, edge[0, 0, 1])
+                sharp_above = _is_sharp(mean[0, 0, -1], edge[0, 0, -1], edge)
+                sharp_below = _is_sharp(mean[0, 0, 1], edge[0, 0, 1], edge[0, 0, 2])
+                if sharp and (sharp_above or sharp_below or mean < floor):
+                    upper = 0.0
+                    lower = 0.0
             else:
                 extremum = rise_above * rise_below < 0.0
                 constrained = 3.0 * abs(upper + lower) > abs(upper - lower)

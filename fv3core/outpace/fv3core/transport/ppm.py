@@ -74,16 +74,22 @@ def positive_parabola(q: Field, face: Field) -> tuple[Field, Field]:
 def positive_mean(
     q: Field, courant: Field, width: Surface, near_edge: Mask, on_edge: Mask
 ) -> Field:
-    """Scheme -5."""
+    """Scheme -5. It tests for noise before it limits, except in the cells beside a tile's edge."""
     from __externals__ import axis
 
     face = max(cubic_face_value(q, width, near_edge, on_edge), 0.0)
     low, high = positive_parabola(q, face)
     low_behind = low[axis - 1]
     high_behind = high[axis - 1]
-    resolved = is_resolved(low_behind, high_behind, low, high, near_edge, on_edge)
+    behind = (face[axis - 1] - q[axis - 1]) * (face - q[axis - 1]) < 0.0
+    ahead = (face - q) * (face[axis + 1] - q) < 0.0
+    if near_edge:
+        if not on_edge[axis + 1]:
+            behind = low_behind * high_behind < 0.0
+        if not on_edge[axis - 1]:
+            ahead = low * high < 0.0
     upwind, correction = upwind_parts(q, courant, low_behind, high_behind, low, high)
-    return upwind + correction if resolved else upwind
+    return upwind + correction if behind or ahead else upwind
 
 
 @function

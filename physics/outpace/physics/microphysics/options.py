@@ -1,8 +1,8 @@
 """Options of the GFDL microphysics, with the names and defaults of FV3's `gfdl_mp_nml`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, model_validator
 
 Positive = Annotated[float, Field(gt=0.0)]
 NonNegative = Annotated[float, Field(ge=0.0)]
@@ -117,6 +117,9 @@ class _Ice(_Group):
 class _Vapor(_Group):
     tau_l2v: Positive = _option(300.0, "Time scale of cloud water evaporation (s)")
     rh_fac_evap: NonNegative = _option(10.0, "How much dry air hastens that evaporation")
+    do_cond_timescale: bool = _option(False, "Cloud water condenses gradually, not at once")
+    tau_v2l: float = _option(150.0, "Time scale of that condensation (s)")
+    rh_fac_cond: float = _option(10.0, "How much supersaturation hastens it")
     rh_inc: Fraction = _option(0.25, "Clouds vanish at a humidity below 1 - spread - rh_inc")
     t_min: Kelvin = _option(178.0, "All vapor is deposited below this temperature (K)")
     t_sub: Kelvin = _option(184.0, "Nothing sublimates below this temperature (K)")
@@ -171,7 +174,6 @@ class _Fixed(_Group):
     do_wbf: FixedSwitch = _option(False, "Wegener-Bergeron-Findeisen process")
     do_subgrid_proc: FixedSwitch = _option(True, "Condensation and deposition")
     do_evap_timescale: FixedSwitch = _option(True, "Gradual evaporation of cloud water")
-    do_cond_timescale: FixedSwitch = _option(False, "Gradual condensation")
     delay_cond_evap: FixedSwitch = _option(False, "Condensation in the last remapping step only")
     use_rhc_cevap: FixedSwitch = _option(False, "Humidity cap on cloud evaporation")
     use_rhc_revap: FixedSwitch = _option(False, "Humidity cap on rain evaporation")
@@ -224,8 +226,6 @@ class _Inert(_Group):
     const_vw: bool = _inert(False, "do_psd_water_fall")
     vw_fac: float = _inert(1.0, "do_psd_water_fall")
     vw_max: float = _inert(0.01, "do_psd_water_fall")
-    tau_v2l: float = _inert(150.0, "do_cond_timescale")
-    rh_fac_cond: float = _inert(10.0, "do_cond_timescale")
     tau_wbf: float = _inert(300.0, "do_wbf")
     rhc_cevap: float = _inert(0.85, "use_rhc_cevap")
     rhc_revap: float = _inert(0.85, "use_rhc_revap")
@@ -265,6 +265,13 @@ class MicrophysicsOptions(
     _Stepping,
 ):
     """Every key of FV3's `gfdl_mp_nml`. A value that is not implemented is refused by name."""
+
+    @model_validator(mode="after")
+    def _can_condense(self) -> Self:
+        for name in ("tau_v2l", "rh_fac_cond"):
+            if self.do_cond_timescale and getattr(self, name) <= 0.0:
+                raise ValueError(f"do_cond_timescale needs a positive {name}")
+        return self
 
     def substeps(self, dt: float) -> int:
         """Number of equal substeps in a step of `dt` seconds."""

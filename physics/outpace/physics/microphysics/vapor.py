@@ -2,7 +2,7 @@
 
 import math
 
-from gt4py.cartesian.gtscript import PARALLEL, computation, interval, log, sqrt
+from gt4py.cartesian.gtscript import __INLINED, PARALLEL, computation, interval, log, sqrt
 
 from outpace.dsl import Field, IntProfile, Real, Surface, Table, stencil
 from outpace.physics.microphysics.air import Air
@@ -85,7 +85,8 @@ def _adjust_instantly(
 
 
 def condense(air: Air, step: Step) -> None:
-    """Cloud water condenses at once and evaporates gradually. Fortran FV3: `pcond_pevap`."""
+    """Cloud water condenses, and evaporates gradually. Fortran FV3: `pcond_pevap`."""
+    options, gradual = step.options, step.options.do_cond_timescale
     _condense(
         air.vapor,
         air.liquid,
@@ -94,7 +95,9 @@ def condense(air: Air, step: Step) -> None:
         air.density,
         step.water_table,
         air.space.level,
-        step.relaxed(step.options.tau_l2v) * step.options.rh_fac_evap,
+        step.relaxed(options.tau_l2v) * options.rh_fac_evap,
+        step.relaxed(options.tau_v2l) * options.rh_fac_cond if gradual else 0.0,
+        gradual=gradual,
         on=air.on,
         isobaric=air.isobaric,
     )
@@ -110,8 +113,11 @@ def _condense(
     table: Table,
     level: IntProfile,
     evaporation_rate: Real,
+    condensation_rate: Real,
 ) -> None:
     """The approach to saturation allows for the heat of the share that will freeze."""
+    from __externals__ import gradual
+
     with computation(PARALLEL), interval(...):
         humid = may_be_saturated(vapor, celsius, density, table, level)
         if humid or liquid != 0.0:
@@ -122,6 +128,8 @@ def _condense(
             if saturated > vapor:
                 share = min(1.0, evaporation_rate * (saturated - vapor) / saturated)
                 condensed = max(-liquid, share * condensed)
+            elif __INLINED(gradual):
+                condensed *= min(1.0, condensation_rate * (vapor - saturated) / saturated)
             vapor -= condensed
             liquid += condensed
             celsius, capacity = after_condensing(celsius, capacity, condensed)

@@ -23,14 +23,33 @@ class TwoLayerMixing(Component):
         layers: int | None = Field(
             default=None, ge=0, description="How many mix, counted from the top; by default all"
         )
+        cutoff: float | None = Field(
+            default=None,
+            gt=0.0,
+            frozen=True,
+            description="In place of `layers`: down to the layer that holds this pressure (Pa)",
+        )
+        surface_pressure: float | None = Field(
+            default=None,
+            gt=0.0,
+            frozen=True,
+            description="Of the column in which that layer is found; by default the planet's",
+        )
 
     changes = ("eastward_wind", "northward_wind")
     adjusts = True
+
+    def check(self) -> None:
+        if self.options.layers is not None and self.options.cutoff is not None:
+            raise ValueError("takes layers or cutoff, not both")
 
     def prepare(self, grid: Grid) -> None:
         from outpace.physics.subgrid_mixing.scheme import SubgridMixing  # which imports GT4Py
 
         layers = self.options.layers
+        if self.options.cutoff is not None:
+            bottoms = grid.vertical.interface_pressure(self.options.surface_pressure)[1:-1]
+            layers = 1 + int((bottoms <= self.options.cutoff).sum())
         self._mix = SubgridMixing(
             grid.space,
             time_scale=self.options.time_scale,

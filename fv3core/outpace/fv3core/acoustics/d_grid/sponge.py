@@ -50,7 +50,7 @@ def layer_damping(options: DynamicsOptions, nz: int) -> tuple[LayerDamping, ...]
     Up to three layers are a sponge with second-order damping, which makes no heat from the
     horizontal wind. The upper two damp vorticity and mass in this way too.
     """
-    has_sponge = nz > 1 and options.n_sponge >= 0
+    has_sponge = nz > 1 and options.has_sponge
     background = Damping(min(2, options.nord), options.vtdm4 if options.do_vort_damp else 0.0)
     plain = LayerDamping(
         divergence_order=options.nord,
