@@ -91,7 +91,7 @@ def _accelerate(
 
     with computation(PARALLEL), interval(...):
         drift = (along_face - face_wind * cosine) * inverse_sine
-        flux = drift * (vorticity if drift > 0.0 else vorticity[other + 1])
+        flux = drift * (vorticity if dt * drift > 0.0 else vorticity[other + 1])
         energy_drop = 0.5 * ((x_share[axis - 1] + y_share[axis - 1]) - (x_share + y_share))
         face_wind = face_wind + dt * (turning * flux + inverse_distance * energy_drop)
 
