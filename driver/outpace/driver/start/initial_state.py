@@ -11,9 +11,9 @@ from outpace.driver.errors import InputError
 from outpace.driver.io.restart.reading import contents, read_fields
 from outpace.driver.io.restart.source import Source
 from outpace.driver.start import requirements
+from outpace.driver.start.adiabatic_start import AdiabaticStart
 from outpace.dsl import Array
 from outpace.fv3core import Atmosphere, initialize
-from outpace.fv3core.adiabatic_start import AdiabaticStart
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.initial.atmosphere import hydrostatic_depth
 from outpace.fv3core.state import State

@@ -21,6 +21,7 @@ from outpace.driver.io.restart import layout
 from outpace.driver.pace.formats import yaml_keys
 from outpace.driver.start import solo_run
 from outpace.driver.start.checks import complete
+from outpace.driver.start.restart_size import take_layers_from_restart
 
 #: A configuration, the values that a YAML file would hold, or the path of a file.
 ConfigLike: TypeAlias = Config | Mapping[str, Any] | str | os.PathLike[str]
@@ -103,6 +104,7 @@ def _from_yaml(draft: Draft, changes: list[_Override]) -> Config:
     for change in changes:
         change.apply(draft, yaml_keys.block_of(change.key[0]))
     yaml_keys.translate(draft)
+    take_layers_from_restart(draft)
     fill_defaults(draft)
     return _checked(draft, whole_steps=False)
 
@@ -162,8 +164,8 @@ def _parse_overrides(overrides: Iterable[str], problems: list[str]) -> list[_Ove
 
 def _drop_length_if_overridden(values: dict[str, Any], changes: list[_Override]) -> None:
     """`hours=6` means a run of six hours, not six hours more than the file's days."""
-    if any(change.key[-1].lower() in LENGTH_KEYS for change in changes):
-        for name in LENGTH_KEYS:
+    if any(change.key[-1].lower() in (*LENGTH_KEYS, "end_date") for change in changes):
+        for name in (*LENGTH_KEYS, "end_date", "length_from"):
             values.pop(name, None)
 
 
