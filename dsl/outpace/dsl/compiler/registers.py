@@ -46,7 +46,7 @@ def plan(
     wanted = shifted | set(kernel.fields)
     for stage in reversed(stages):
         wanted_later[stage] = wanted
-        wanted = wanted | {access.name for access in _flow(stage.body)[0]}
+        wanted = wanted | {access.name for access in flow(stage.body)[0]}
 
     in_memory = set(kernel.fields) | shifted
     registers = {}
@@ -72,7 +72,7 @@ def _registers(
         stored = is_written and access.name in wanted_later
         home = _common([touch.scope for touch in found if touch.is_write or not stored])
         if home not in flows:
-            flows[home] = _flow(ir.blocks(home[-1][0])[home[-1][1]] if home else stage.body)
+            flows[home] = flow(ir.blocks(home[-1][0])[home[-1][1]] if home else stage.body)
         exposed, assigned = (access in part for part in flows[home])
         loops = [depth for depth, (owner, _) in enumerate(home) if isinstance(owner, ir.While)]
         if exposed and loops and not stored:  # it may come from the loop's previous pass
@@ -91,13 +91,13 @@ def _touches(block: ir.Block, scope: Scope) -> Iterator[Touch]:
             yield from _touches(inner, (*scope, (statement, branch)))
 
 
-def _flow(block: ir.Block) -> tuple[set[ir.Access], set[ir.Access]]:
+def flow(block: ir.Block) -> tuple[set[ir.Access], set[ir.Access]]:
     """What a block may read before it writes it, and what it is sure to write."""
     exposed: set[ir.Access] = set()
     assigned: set[ir.Access] = set()
     for statement in block:
-        inner = [_flow(part) for part in ir.blocks(statement)]
-        exposed |= set(ir.own_reads(statement)).union(*(flow[0] for flow in inner)) - assigned
+        inner = [flow(part) for part in ir.blocks(statement)]
+        exposed |= set(ir.own_reads(statement)).union(*(part[0] for part in inner)) - assigned
         if isinstance(statement, ir.Assign):
             assigned.add(statement.target)
         elif isinstance(statement, ir.If):

@@ -9,18 +9,16 @@ from functools import reduce
 
 from outpace.dsl.compiler import ir, registers, stages
 from outpace.dsl.compiler.annotations import Kind
+from outpace.dsl.compiler.cost import cost, whole_power
 from outpace.dsl.compiler.footprint import Extent
 from outpace.dsl.compiler.registers import Register, Scope
 from outpace.dsl.compiler.stages import Stage
 
 _COMPARISONS = {"<": "less", "<=": "less_equal", "==": "equal", "!=": "not_equal"}
 _LOGIC = {"and": "both", "or": "either", "not": "invert"}
-_LARGEST_WHOLE_POWER = 8
 
-# Rough costs, in additions. A branch is skipped when idle if it costs more than testing for that:
-# little where a 2D mask decides and the CPU soon learns the pattern, more where the data decide.
-_COSTS = {"/": 6, "sqrt": 8, "exp": 20, "log": 25, "log10": 25, "pow": 50}
-_GATHER_COST = 25
+# A branch is skipped when idle if it costs more than testing for that: little where a 2D mask
+# decides and the CPU soon learns the pattern, more where the data decide.
 _LOOP_COST = 4
 _WORTH_SKIPPING_BY_MASK = 4
 _WORTH_SKIPPING_BY_DATA = 30
@@ -55,27 +53,6 @@ def _bound(bound: ir.Bound) -> str:
     return f"nk{_plus(bound.offset)}" if bound.from_end else str(bound.offset)
 
 
-def _cost(block: ir.Block, skipping: bool = False) -> int:
-    total = 0
-    for statement in block:
-        total += isinstance(statement, ir.Assign)
-        if not skipping:
-            total += sum(map(_cost, ir.blocks(statement)))
-        for term in ir.own_terms(statement):
-            if isinstance(term, ir.Apply):
-                total += 1 if _whole_power(term) is not None else _COSTS.get(term.function, 1)
-            elif isinstance(term, ir.Access) and term.shift is not None:
-                total += _GATHER_COST
-    return total
-
-
-def _whole_power(term: ir.Apply) -> int | None:
-    if term.function == "pow" and isinstance(exponent := term.arguments[1], ir.Literal):
-        if 0 <= exponent.value <= _LARGEST_WHOLE_POWER and exponent.value % 1 == 0:
-            return int(exponent.value)
-    return None
-
-
 class _Printer:
     """Names: `p_` a pointer, `r_` a register, `s_` a scalar, `m` and a depth the active lanes."""
 
@@ -105,7 +82,7 @@ class _Printer:
             for stage in found
             if section.start.from_end != section.end.from_end
         ]
-        work = sum(_cost(stage.body, skipping=True) + _LOOP_COST for stage in tall)
+        work = sum(cost(stage.body, skipping=True) + _LOOP_COST for stage in tall)
         needs = (len(self._temporaries), width, len(tall), work, *self._extent)
         yield f"// {kernel.name}"
         yield f"#define VECTOR_BYTES {vector_bytes}"
@@ -218,7 +195,7 @@ class _Printer:
             if self._is_uniform(statement):
                 yield f"if (const Mask m{depth + 1} = m{depth}; any({taken})) {{"
             else:
-                test = f"any(m{depth + 1})" if _cost(block) > limit else "true"
+                test = f"any(m{depth + 1})" if cost(block) > limit else "true"
                 yield f"if (const Mask m{depth + 1} = both(m{depth}, {taken}); {test}) {{"
             yield from _indent(self._block(block, (*scope, (statement, branch))))
             yield "}"
@@ -296,7 +273,7 @@ class _Printer:
         function, first = term.function, term.arguments[0]
         if function == "cast":
             return self._value(first, scope, term.dtype)
-        if (exponent := _whole_power(term)) is not None:
+        if (exponent := whole_power(term)) is not None:
             return f"gtscript::whole_power<{exponent}>({self._value(first, scope, term.dtype)})"
         common = term.dtype if function == "pow" else None
         values = [self._value(argument, scope, common) for argument in term.arguments]
