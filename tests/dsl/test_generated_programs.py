@@ -280,6 +280,19 @@ def test_fused_program_gives_the_eager_bits(seed, monkeypatch):
             np.testing.assert_array_equal(values, expected[name], message)
 
 
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 10])
+def test_cuda_gives_the_bits_of_simd(seed):
+    size, layout, nz = [(5, (1, 1), 7), (11, (1, 1), 4), (10, (2, 1), 5)][seed % 3]
+    decomposition = Decomposition(size, layout)
+    steps = Planner(seed, decomposition, nz).block(20, depth=2)
+    expected, actual = (
+        run_twice(steps, Space(decomposition, nz, backend=name, poison=not seed % 2), recorded=True)
+        for name in ("simd:cpu", "cuda:emulated")
+    )
+    for name, values in actual.items():
+        np.testing.assert_array_equal(values, expected[name], name)
+
+
 def test_a_profile_counts_only_what_leaves_the_cache(backend):
     space = Space(Decomposition(5), 3, backend=backend)
     q, plane = space.array(CELLS), space.array(CELLS.surface)

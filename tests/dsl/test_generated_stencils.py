@@ -1,4 +1,4 @@
-"""simd:cpu agrees with GT4Py's numpy backend on random stencils.
+"""simd:cpu agrees with GT4Py's numpy backend on random stencils, and cuda with simd:cpu.
 
 OUTPACE_TEST_SEEDS=200 takes a larger sample.
 """
@@ -83,3 +83,18 @@ def test_simd_agrees_with_numpy(seed, tmp_path, monkeypatch):
             np.testing.assert_allclose(
                 actual[name], expected[name], tolerance, 0.0, err_msg=message
             )
+
+
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 2])
+def test_cuda_gives_the_bits_of_simd(seed, tmp_path, monkeypatch):
+    source = stencil_source(seed)
+    generated = load(source, tmp_path / f"generated_{seed}.py", monkeypatch)
+    size, nz, domain = SHAPES[seed // 2 % len(SHAPES)]
+    results = []
+    for backend in ("simd:cpu", "cuda:emulated"):
+        options = {"backend": backend, "precision": (64, 32)[seed % 2], "poison": True}
+        arguments = random_arguments(Space(Decomposition(size, owned=(0, 1)), nz, **options), seed)
+        generated(**arguments, on=domain)
+        results.append({name: arguments[name].data for name in OUTPUTS})
+    for name in OUTPUTS:
+        np.testing.assert_array_equal(results[1][name], results[0][name], f"{name} of\n{source}")

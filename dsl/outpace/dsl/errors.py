@@ -7,3 +7,7 @@ class StencilError(ValueError):
 
 class BuildError(RuntimeError):
     """The compiler is missing or has failed, or the cache cannot be written."""
+
+
+class DeviceMemoryError(BuildError):
+    """A program's arrays do not fit into the GPU."""

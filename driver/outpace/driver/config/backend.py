@@ -10,7 +10,7 @@ from outpace.driver.errors import suggestion
 #: The names that `outpace.dsl` takes. Importing it here would make bad input wait for GT4Py.
 BACKEND_NAMES = (
     *("auto", "simd:cpu", "numpy", "gt:cpu_ifirst", "gt:cpu_kfirst", "dace:cpu"),
-    *("gt:gpu", "dace:gpu", "gt:cpu", "cuda"),
+    *("gt:gpu", "dace:gpu", "gt:cpu", "cuda", "cuda:emulated"),
 )
 RUN_MODES = get_args(Config.model_fields["run_mode"].annotation)
 

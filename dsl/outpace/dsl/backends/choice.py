@@ -6,7 +6,11 @@ import re
 from collections.abc import Callable
 from typing import get_args
 
+from outpace.dsl.backends.cuda.compilers import nvrtc_problem
 from outpace.dsl.backends.cuda.driver import CudaDriver, gpu_problem, mpi_is_cuda_aware
+from outpace.dsl.backends.cuda.executor import EMULATED, CudaExecutor
+from outpace.dsl.backends.cuda.geometry import DenseGeometry
+from outpace.dsl.backends.cuda.stand_in import StandInDriver
 from outpace.dsl.backends.eager import EagerExecutor
 from outpace.dsl.backends.orchestration.executor import OrchestratedExecutor
 from outpace.dsl.backends.simd.executor import SimdExecutor
@@ -22,6 +26,8 @@ from outpace.dsl.runtime.storage import Geometry
 
 BACKENDS = (
     "simd:cpu",
+    "cuda",
+    EMULATED,
     "numpy",
     "gt:cpu_ifirst",
     "gt:cpu_kfirst",
@@ -29,13 +35,16 @@ BACKENDS = (
     "gt:gpu",
     "dace:gpu",
 )
-ALIASES = {"gt:cpu": "gt:cpu_ifirst", "cuda": "gt:gpu"}
+ALIASES = {"gt:cpu": "gt:cpu_ifirst"}
 AUTOMATIC = "auto"
+_ON_GPU = ("cuda", "gt:gpu", "dace:gpu")
 
 RUN_MODES = get_args(RunMode)
 
 _EXECUTORS: dict[str, Callable[[Context], Executor]] = {
     "simd:cpu": SimdExecutor,
+    "cuda": CudaExecutor,
+    EMULATED: CudaExecutor,
     "numpy": EagerExecutor,
 }
 
@@ -52,13 +61,14 @@ def canonical(name: str) -> str:
 def missing(backend: str, *, to_run: bool = True) -> list[str]:
     """What this machine lacks to run a backend, or only to build for it."""
     problems = []
-    if backend != "numpy" and find_compiler() is None:
+    if backend not in ("numpy", "cuda") and find_compiler() is None:
         problems.append("no C++ compiler was found (install g++ or clang++, or name one in CXX)")
-    if backend.endswith(":gpu"):
-        if find_nvcc() is None:
-            problems.append("nvcc is not on the path or in $CUDA_HOME/bin")
-        if to_run and (problem := gpu_problem()):
-            problems.append(problem)
+    if backend.endswith(":gpu") and find_nvcc() is None:
+        problems.append("nvcc is not on the path or in $CUDA_HOME/bin")
+    if backend == "cuda" and (problem := nvrtc_problem()):
+        problems.append(problem)
+    if backend in _ON_GPU and to_run and (problem := gpu_problem()):
+        problems.append(problem)
     return problems
 
 
@@ -71,12 +81,16 @@ def require(backend: str, *, to_run: bool = True) -> None:
 
 
 def device_for(backend: str, run_mode: RunMode) -> Host:
-    if not backend.endswith(":gpu") or (run_mode == "Build" and missing(backend)):
+    if backend == EMULATED:
+        return Gpu(StandInDriver())
+    if backend not in _ON_GPU or (run_mode == "Build" and missing(backend)):
         return Host()
     return Gpu(CudaDriver(), direct_messages=mpi_is_cuda_aware())
 
 
 def layout_for(backend: str) -> type[Geometry]:
+    if backend in ("cuda", EMULATED):
+        return DenseGeometry
     return ColumnGeometry if backend == "gt:cpu_kfirst" else Geometry
 
 

@@ -48,12 +48,12 @@ class Space:
     Args:
         decomposition: the cube's patches, and which of them this process holds.
         nz: the number of layers.
-        backend: one of `BACKENDS`, another name for one (gt:cpu, cuda), or "auto".
+        backend: one of `BACKENDS`, another name for one (gt:cpu), or "auto".
         precision: 32 or 64, the bits of a `Real`.
         threads: for compiled code. By default OMP_NUM_THREADS, or else one a core, and no more.
         cores: how many this process may use, for threads and for building. By default all.
         poison: fill scratch and margins with NaN, so that a stencil that uses them is found out.
-        fuse: let `simd:cpu` interleave recorded operations. The bits are the same either way.
+        fuse: let our own backends interleave recorded operations. The bits are the same either way.
         orchestrate: on a DaCe backend, run recorded programs as SDFGs.
         run_mode: with "Build", programs compile but do not run, and a GPU backend needs no GPU.
             With "Run", a kernel that the cache lacks is an error.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, Protocol, TypeAlias
+from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -46,6 +46,19 @@ class Context:
         """The index of each level."""
         values = np.arange(self.geometry.nz + 1, dtype=np.int32)
         return Buffer(Kind.PROFILE, values.dtype, len(values), self.pool.copy_of(values))
+
+
+class KernelCounts(NamedTuple):
+    """What a program asks of a GPU."""
+
+    kernels: int
+    """How many were compiled for it."""
+    launches: int
+    traffic: int
+    """The bytes that one run moves, if each kernel takes each 3D array from memory once."""
+    registers: int | None
+    """The most that a thread has. None on the stand-in."""
+    spilled_bytes: int
 
 
 class Runnable(Protocol):

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import DTypeLike
 
+from outpace.dsl.errors import DeviceMemoryError
 from outpace.dsl.runtime import storage
 
 
@@ -173,9 +174,14 @@ class Gpu(Host):
                 self.driver.fill(mirror.address, 0, mirror.size)
         return mirror.address + int(values.ctypes.data) - start
 
-    def awaited_bytes(self) -> int:
-        """The size of the blocks that have not yet taken their device memory."""
-        return sum(m.size for m in list(self._mirrors.values()) if not m.address)
+    def require_room(self) -> None:
+        """Refuse if the blocks that have not yet taken their device memory would not fit."""
+        needed = sum(m.size for m in list(self._mirrors.values()) if not m.address)
+        if needed and needed > (free := self.driver.free_bytes()):
+            raise DeviceMemoryError(
+                f"the run needs {needed / 1e9:.3g} GB more of the GPU's memory, but "
+                f"{free / 1e9:.3g} GB are free; use more processes with a GPU each, or precision=32"
+            )
 
     def expose(self, block: np.ndarray) -> np.ndarray:
         mirror = self._mirrors[block.ctypes.data]

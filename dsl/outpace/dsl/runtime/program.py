@@ -11,7 +11,7 @@ import numpy as np
 
 from outpace.dsl.build import cache
 from outpace.dsl.build.workers import Progress, build
-from outpace.dsl.runtime.context import Context, Executor, Runnable
+from outpace.dsl.runtime.context import Context, Executor, KernelCounts, Runnable
 from outpace.dsl.runtime.dataflow import Dataflow, dataflow
 from outpace.dsl.runtime.operations import (
     ExchangeCall,
@@ -89,6 +89,12 @@ class Program:
         run = self._compiled()
         with self._running():
             run()
+
+    def kernel_counts(self) -> KernelCounts | None:
+        """Its kernels, launches and traffic on the `cuda` backend; None on others."""
+        self.compile()
+        counts = getattr(self._run, "counts", None)
+        return counts() if counts else None
 
     def profile(self) -> list[Cost]:
         """Run once, and say where the time went. Waiting and Python are not counted."""

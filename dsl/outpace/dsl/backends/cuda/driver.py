@@ -6,10 +6,14 @@ import ctypes
 import os
 import sys
 import weakref
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from outpace.dsl.backends.cuda.graphs import Node
 from outpace.dsl.runtime.devices import Window
 
 _LOCAL_RANKS = (
@@ -32,6 +36,7 @@ class CudaDriver:
         from cuda.bindings import driver
 
         self._api = driver
+        self._functions: dict[Path, Any] = {}
         self._call("cuInit", 0)
         device = self._call("cuDeviceGet", local_rank() % self._call("cuDeviceGetCount"))
         self._context = self._call("cuDevicePrimaryCtxRetain", device)
@@ -81,6 +86,47 @@ class CudaDriver:
 
     def synchronize(self) -> None:
         self._call("cuCtxSynchronize")
+
+    def load(self, binary: Path, name: str) -> Any:
+        if binary not in self._functions:
+            module = self._call("cuModuleLoadData", binary.read_bytes())
+            weakref.finalize(self, self._api.cuModuleUnload, module).atexit = False
+            self._functions[binary] = self._call("cuModuleGetFunction", module, name.encode())
+        return self._functions[binary]
+
+    def graph(self, nodes: Sequence[Node], after: Sequence[Sequence[int]]) -> Callable[[], None]:
+        graph = self._call("cuGraphCreate", 0)
+        try:
+            added: list[Any] = []
+            for node, earlier in zip(nodes, after, strict=True):
+                given = self._api.CUDA_KERNEL_NODE_PARAMS()
+                given.func, given.kernelParams = node.function, node.pointers.ctypes.data
+                given.gridDimX, given.gridDimY, given.gridDimZ = node.grid
+                given.blockDimX, given.blockDimY, given.blockDimZ = node.block
+                before = [added[number] for number in earlier]
+                added.append(self._call("cuGraphAddKernelNode", graph, before, len(before), given))
+            executable = self._call("cuGraphInstantiate", graph, 0)
+        finally:
+            self._call("cuGraphDestroy", graph)
+
+        def start() -> None:
+            self._call("cuGraphLaunch", executable, 0)
+
+        weakref.finalize(start, self._call, "cuGraphExecDestroy", executable).atexit = False
+        return start
+
+    def time(self, node: Node) -> float:
+        start, end = self._events
+        self._call("cuEventRecord", start, 0)
+        pointers = node.pointers.ctypes.data
+        self._call("cuLaunchKernel", node.function, *node.grid, *node.block, 0, 0, pointers, 0)
+        self._call("cuEventRecord", end, 0)
+        self._call("cuEventSynchronize", end)
+        return float(self._call("cuEventElapsedTime", start, end)) / 1000.0
+
+    @cached_property
+    def _events(self) -> list[Any]:
+        return [self._call("cuEventCreate", 0) for _ in range(2)]
 
 
 def local_rank() -> int:
