@@ -115,7 +115,7 @@ def test_all_problems_come_at_once(refusal):
         ("output=[a]", "expected streams by name"),
         ("output.a.evry=1h", "output.a.evry: unknown key; did you mean every?"),
         ("output.a.names=ps", "did you mean variables?"),
-        ("output.a.every=1 month", "'1 month' is not a duration"),
+        ("output.a.every=1.5 months", "'1.5 months' is not a whole number of months"),
         ("output.a.every=20min", "output.a.every: 1200 s is not a multiple of dt_atmos"),
         ("output.a.every=true", "should be a number"),
         ("output.a.variables=slp", "did you mean sea_level_pressure?"),

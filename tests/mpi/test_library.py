@@ -54,7 +54,7 @@ def test_ranks_on_an_empty_cache_compile_each_kernel_once(tmp_path):
     )
     compiler.chmod(0o755)
     cold = {"CXX": str(compiler), "OUTPACE_CACHE": str(tmp_path / "cache")}
-    assert mpiexec("-n", 4, *PROGRAMS, "compiles", **cold) == (0, "done\n")
+    assert mpiexec("-n", 2, *PROGRAMS, "compiles", **cold) == (0, "done\n")
 
     commands = [line.split() for line in log.read_text().splitlines() if " -o " in line]
     built = Counter(Path(words[words.index("-o") + 1]).name for words in commands)

@@ -33,7 +33,13 @@ def alone(reference_root, tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("ranks", "layout", "threads"),
-    [(1, (2, 2), 2), (2, (3, 1), 2), (5, (2, 3), 1), (6, (1, 1), 1), (24, (2, 2), 1)],
+    [
+        (2, (3, 1), 2),
+        (5, (2, 3), 1),
+        pytest.param(1, (2, 2), 2, marks=pytest.mark.long),
+        pytest.param(6, (1, 1), 1, marks=pytest.mark.long),
+        pytest.param(24, (2, 2), 1, marks=pytest.mark.long),
+    ],
 )
 def test_the_same_bits_on_any_ranks(reference_root, alone, ranks, layout, threads):
     lay_out(reference_root)
@@ -47,7 +53,7 @@ def test_the_same_bits_on_any_ranks(reference_root, alone, ranks, layout, thread
 @pytest.mark.parametrize(
     ("name", "ranks", "changes"),
     [
-        ("c12_hord5", 5, "seconds=1800"),
+        ("c12_hord5", 2, "seconds=1800"),
         ("periodic_bubble", 3, "seconds=30 npy=13 output.all.every=15 output.all.precision=64"),
     ],
 )

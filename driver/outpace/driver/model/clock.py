@@ -1,6 +1,7 @@
 """A model's clock: its count of steps, as a parameter from which the time follows."""
 
 from outpace.driver.config.calendars import ModelTime
+from outpace.driver.config.schema import Config
 from outpace.dsl import Parameter, Space
 from outpace.physics.component import Clock
 
@@ -8,19 +9,25 @@ _DAY = 86400.0
 
 
 class StepClock:
-    """Steps of `dt` seconds, of which `first_step` had been taken at `start_time`.
+    """The steps of a run whose configuration's `first_step` had been taken at `start_time`.
 
     Attributes:
         steps_taken: set its value to move the clock.
+        phase: the elapsed time in steps, by which components keep their intervals. It is not
+            `steps_taken` once the run has changed its time step.
         after_step: the time at which the next step ends, as components see it.
     """
 
-    def __init__(self, space: Space, start_time: ModelTime, first_step: int, dt: float) -> None:
+    def __init__(self, space: Space, start_time: ModelTime, config: Config) -> None:
+        first_step, dt = config.first_step, config.dt_atmos
         self._start_time, self._first_step, self._dt = start_time, first_step, dt
         self.steps_taken = space.parameter(first_step)
+        self.phase = self.steps_taken + (round(config.elapsed(first_step) / dt) - first_step)
         steps = self.steps_taken + 1
         self.after_step = Clock(
-            dt=dt, elapsed=steps * dt, day_of_year=Parameter.derive(self._day_of_year, steps)
+            dt=dt,
+            elapsed=Parameter.derive(config.elapsed, steps),
+            day_of_year=Parameter.derive(self._day_of_year, steps),
         )
 
     def time(self, steps: float) -> ModelTime:

@@ -41,7 +41,7 @@ class BareModel:
     ) -> None:
         self.config, self.grid, self.space = config, grid, grid.space
         self.start_time, self.is_rotating = start_time, is_rotating
-        self._clock = clock = StepClock(self.space, start_time, config.first_step, config.dt_atmos)
+        self._clock = clock = StepClock(self.space, start_time, config)
         is_ideal = config.dycore_config.is_ideal_case
         self.state = State.zeros(self.space, tracers(config), ideal_case=is_ideal)
         self._variables = {
@@ -51,7 +51,7 @@ class BareModel:
         try:
             time_step = TimeStep(config, grid, self._variables)
             self._step = self.space.record(
-                lambda: time_step(self.state, clock.after_step, clock.steps_taken)
+                lambda: time_step(self.state, clock.after_step, clock.phase)
             )
         except StencilError:
             raise
@@ -168,6 +168,11 @@ class BareModel:
         or a mapping. These act for one step. Under MPI, every process must return the same names.
         """
         self._callbacks.append(callback)
+
+    @property
+    def callbacks(self) -> tuple[Callback, ...]:
+        """Those that `add_callback` was given, in order."""
+        return tuple(self._callbacks)
 
     @cached_property
     def _force(self) -> Forcing:

@@ -23,6 +23,7 @@ from outpace.driver.io.restart.source import Source
 from outpace.driver.model.variables import name_problems
 from outpace.driver.pace.formats.variables import check_diagnostics
 from outpace.driver.start import grid_and_time
+from outpace.driver.start.timeline import placed_in_time
 
 
 def complete(config: Config, draft: Draft, *, whole_steps: bool) -> Config:
@@ -83,6 +84,7 @@ def _blaming(draft: Draft, key: Key) -> Iterator[None]:
 def _with_inputs(config: Config, draft: Draft, whole_steps: bool) -> Config:
     source = grid_and_time.restart_source(config)
     with _blaming(draft, (*START, "start_time")):
+        config = placed_in_time(config, draft, grid_and_time.start_time(config, source))
         _check_times(config, draft, source, whole_steps)
     if source is not None:
         try:
@@ -121,7 +123,7 @@ def _check_times(config: Config, draft: Draft, source: Source | None, whole_step
     start, given = grid_and_time.start_time(config, source), grid_and_time.configured_start(config)
     if given is not None and str(given) != str(start):
         draft.notice(f"the restart's own time, {start}, replaces start_time {given}")
-    if not draft.is_sound("dt_atmos", *LENGTH_KEYS):
+    if not draft.is_sound("dt_atmos", "end_date", "length_from", *LENGTH_KEYS):
         return
     length, steps = config.length(start), config.steps(start)
     if not config.is_whole_steps(length):

@@ -6,6 +6,7 @@ from typing import Any
 
 from outpace.driver.config.calendars import ModelTime
 from outpace.driver.config.initialization import CUSTOM, fitting_cases
+from outpace.driver.config.schedule import Schedule
 from outpace.driver.config.schema import Config, Stream
 from outpace.driver.errors import InputError, on_every_rank
 from outpace.driver.io.output.requests import stream_variables
@@ -98,11 +99,13 @@ def require_initial_state(config: Config) -> None:
 def idle_parts(config: Config, start: ModelTime) -> list[str]:
     """Notices that the run, or one of its streams, is too short to give anything."""
     steps = config.steps(start)
+    if steps == 0 and config.end_date:
+        return [f"the run is at its end_date, {config.end_date}, already"]
     if steps == 0:
         return ["the run has no length; set days, hours, minutes or seconds"]
-    periods = {n: round((s.every or 0.0) / config.dt_atmos) or 1 for n, s in config.output.items()}
+    first = config.first_step
     return [
         f"output.{name}: the run ends before this stream's interval does"
-        for name, period in periods.items()
-        if config.first_step % period + steps < period
+        for name, stream in config.output.items()
+        if not Schedule(stream.every, config, start).ends_between(first, first + steps)
     ]
