@@ -21,8 +21,10 @@ logger = logging.getLogger(__name__)
 SOURCES = Path(__file__).parent
 
 _KERNEL_SOURCES = (
+    "compiler/cost.py",
     "compiler/stages.py",
     "compiler/registers.py",
+    "backends/elementary.hpp",
     "backends/simd/printer.py",
     "backends/simd/frame.hpp",
     "backends/simd/vector.hpp",
