@@ -10,7 +10,7 @@ from outpace.driver.errors import InputError, on_every_rank
 from outpace.driver.model.model import BareModel
 from outpace.driver.pace.formats.communication import communicator
 from outpace.driver.start import grid_and_time, requirements
-from outpace.driver.start.initial_state import OwnCase, set_initial_state, starting_from
+from outpace.driver.start.initial_state import OwnCase, set_initial_state, spin_up, starting_from
 from outpace.driver.start.loading import ConfigLike, as_config
 from outpace.dsl import BuildError, Space, find_compiler
 from outpace.dsl.backends.choice import canonical, require
@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 class Model(BareModel):
     """The FV3 core with its physics, at the start of the run that `config` describes.
 
-    Building one reads and checks the initial state, and compiles nothing.
+    Building one reads and checks the initial state, and compiles nothing unless `na_init` is set.
 
     Args:
         config: a `Config`, what a YAML file would hold, or the path of a configuration.
@@ -49,6 +49,7 @@ class Model(BareModel):
         super().__init__(config, Grid(space, metrics, levels), start_time, is_rotating=is_rotating)
         with on_every_rank(comm):
             set_initial_state(config, source or initial_state, self.grid, self.state, self.fields)
+        spin_up(config, self.grid, self.state)
 
 
 def _make_space(config: Config, comm: Any) -> Space:
