@@ -8,7 +8,7 @@ from outpace.util import lazy
 if TYPE_CHECKING:
     from outpace.fv3core.dynamical_core import DynamicalCore
     from outpace.fv3core.grid import Grid, Stretch, built_in_levels, cubed_sphere, periodic_plane
-    from outpace.fv3core.initial import Atmosphere, Sampler, initialize, read_terrain
+    from outpace.fv3core.initial import Atmosphere, Layer, Sampler, initialize, read_terrain
     from outpace.fv3core.state import State
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "DynamicalCore",
     "DynamicsOptions",
     "Grid",
+    "Layer",
     "Sampler",
     "State",
     "Stretch",
@@ -32,6 +33,7 @@ __getattr__ = lazy.exports(
         "Atmosphere": "initial",
         "DynamicalCore": "dynamical_core",
         "Grid": "grid",
+        "Layer": "initial",
         "Sampler": "initial",
         "State": "state",
         "Stretch": "grid",

@@ -49,7 +49,7 @@ class DynamicalCore:
         names = tuple(tracer_names)
         self._space = grid.space
         self._planet = grid.planet
-        self.options = options = _completed(options, grid, dt)
+        self.options = options = completed_options(options, grid, dt)
         self._remap_interval = dt / options.k_split
         self._advected = options.advected(names)
 
@@ -185,7 +185,8 @@ class DynamicalCore:
         return self._thermodynamics.update_exner(state, Moisture.scratch(self._space))
 
 
-def _completed(options: DynamicsOptions, grid: Grid, dt: float) -> DynamicsOptions:
+def completed_options(options: DynamicsOptions, grid: Grid, dt: float) -> DynamicsOptions:
+    """These options, with the defaults that follow from the grid and the time step."""
     decomposition, metrics = grid.space.decomposition, grid.metrics
     dx, dy = (float(width.flat[0]) for width in metrics.cell_width)
     spacing = None if decomposition.has_edges else (dx, dy)

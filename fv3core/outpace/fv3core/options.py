@@ -101,6 +101,12 @@ FORTRAN_DEFAULTS: Mapping[str, bool | float] = {
     "do_strat_hs_forcing": True,
 }
 
+#: What `sw_dynamics` implies, unless it is set.
+SHALLOW_WATER_DEFAULTS: Mapping[str, bool | float] = {
+    **{"hydrostatic": True, "adiabatic": True, "use_cond": False, "moist_kappa": False},
+    **{"nwat": 0, "n_sponge": 0, "d_ext": 0.0, "d_con": 0.0, "tau": 0.0},
+}
+
 _FASTEST_WAVE = 350.0  # m/s, in the Earth's air
 _LEAST_ENERGY_FIX = 0.001
 
@@ -273,6 +279,16 @@ class DynamicsOptions(BaseModel):
         default=False, description="Reed and Jablonowski's boundary layer, over a sea at 29 C"
     )
 
+    sw_dynamics: bool = Field(
+        default=False, description="Run the shallow-water model; on by default in its cases"
+    )
+    sw_wave_forcing: float = Field(
+        default=0.0, description="Height of a wave that rises in shallow water's bottom (m)"
+    )
+    sw_solid_body: bool = Field(
+        default=False, description="Only carry shallow water around the axis, once in 12 days"
+    )
+
     def on_planet(self, planet: Planet) -> Self:
         """These options, with the planet's reference pressure as `p_ref` unless that was given."""
         if "p_ref" in self.model_fields_set or self.p_ref == planet.reference_pressure:
@@ -350,6 +366,8 @@ class DynamicsOptions(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _default_to_hydrostatic_thermodynamics(cls, values: Any) -> Any:
+        if isinstance(values, Mapping) and values.get("sw_dynamics") in (True,):
+            return {**SHALLOW_WATER_DEFAULTS, **values}
         if isinstance(values, Mapping) and values.get("hydrostatic") in (True,):
             return {"use_cond": False, "moist_kappa": False, **values}
         return values
@@ -382,6 +400,17 @@ class DynamicsOptions(BaseModel):
                 f"{info.field_name} = {value} is not implemented; choose from {listed}"
             )
         return value
+
+    @model_validator(mode="after")
+    def _suit_shallow_water(self) -> Self:
+        if self.sw_dynamics and (self.nwat != 0 or not self.hydrostatic):
+            raise ValueError("sw_dynamics needs hydrostatic true and nwat 0; leave them out")
+        for name in ("sw_wave_forcing", "sw_solid_body"):
+            if getattr(self, name) and not self.sw_dynamics:
+                raise ValueError(f"{name} needs sw_dynamics")
+        if self.sw_solid_body and self.sw_wave_forcing:
+            raise ValueError("sw_solid_body fixes the flow, so sw_wave_forcing cannot act")
+        return self
 
     @model_validator(mode="after")
     def _are_consistent(self) -> Self:

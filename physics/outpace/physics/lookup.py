@@ -22,7 +22,11 @@ BUILT_IN = {
     "held_suarez": "outpace.physics.held_suarez.component:HeldSuarez",
 }
 
-SUITES = {"none": (), "simple_moist": ("microphysics", "subgrid_mixing", "boundary_layer")}
+SUITES = {
+    "none": (),
+    "simple_moist": ("microphysics", "subgrid_mixing", "boundary_layer"),
+    "warm_rain": ({"type": "microphysics", "do_warm_rain_mp": True},),
+}
 
 #: The classes that a program has handed over itself, which need not be importable.
 _given: dict[str, type] = {}

@@ -30,6 +30,8 @@ def cautions(config: Config) -> list[str]:
 
 def deep_top_layer(config: Config, levels: VerticalGrid) -> Iterator[str]:
     """A notice, if these levels do not suit the cells."""
+    if levels.nz == 1:
+        return
     top, below = levels.interface_pressure()[:2]
     depth = _SCALE_HEIGHT * config.planet.relative_height * math.log(below / top)
     side = min(config.grid_config.config.finest_cells(config.nx_tile, config.planet))

@@ -9,6 +9,7 @@ from outpace.driver.config.grid import GRID, PLANE, GridDetails
 from outpace.driver.config.initialization import CUSTOM, START
 from outpace.driver.config.physics import complete_physics
 from outpace.driver.config.scalars import scalar
+from outpace.driver.config.shallow_water import fill_from_case
 from outpace.driver.config.unchecked import Draft
 from outpace.util.planet import EARTH, Planet
 
@@ -27,6 +28,7 @@ _STEPS = (*(2.0**-n for n in range(8, 0, -1)), *(s for s in range(1, 1801) if 36
 def fill_defaults(draft: Draft) -> None:
     """Add to `draft` the keys that it lacks. Its own values have not been checked yet."""
     expand_case(draft)
+    fill_from_case(draft, draft.block("initialization").get("type"))
     complete_physics(draft)
     _fill_dynamics(draft.block("dycore_config"))
     values, grid = draft.values, draft.block(*GRID)

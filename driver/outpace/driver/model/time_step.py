@@ -8,6 +8,7 @@ from outpace.driver.model.precipitation import Precipitation
 from outpace.dsl import Array, Pair, Parameter
 from outpace.fv3core.dynamical_core import DynamicalCore
 from outpace.fv3core.grid import Grid
+from outpace.fv3core.shallow_water import ShallowWater
 from outpace.fv3core.state import State
 from outpace.fv3core.tendencies import PhysicsUpdate, Tendencies
 from outpace.physics.component import Air, Clock, InlineComponent
@@ -26,8 +27,11 @@ class TimeStep:
         options, components = config.dycore_config, config.components
         self.suite = Suite(components, grid, variables)
         inline = next((c.scheme for c in components if isinstance(c, InlineComponent)), None)
-        self.core = DynamicalCore(
-            grid, options, config.tracer_names, config.dt_atmos, inline_physics=inline
+        arguments = grid, options, config.tracer_names, config.dt_atmos
+        self.core = (
+            ShallowWater(*arguments)
+            if options.sw_dynamics
+            else DynamicalCore(*arguments, inline_physics=inline)
         )
         self.precipitation = Precipitation(
             grid.space, inline.precipitation if inline and options.do_inline_mp else {}
@@ -35,6 +39,9 @@ class TimeStep:
         self._update = PhysicsUpdate(grid, options) if self.suite.is_active else None
 
     def __call__(self, state: State, clock: Clock, steps_taken: Parameter) -> None:
+        if isinstance(self.core, ShallowWater):
+            self.core(state, clock.day_of_year)
+            return
         self.core(state)
         self.precipitation()
         rates = self.suite(_air(state), clock, steps_taken)

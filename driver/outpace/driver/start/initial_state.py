@@ -13,14 +13,14 @@ from outpace.driver.io.restart.source import Source
 from outpace.driver.start import requirements
 from outpace.driver.start.adiabatic_start import AdiabaticStart
 from outpace.dsl import Array
-from outpace.fv3core import Atmosphere, initialize
+from outpace.fv3core import Atmosphere, Layer, initialize
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.initial.atmosphere import hydrostatic_depth
 from outpace.fv3core.state import State
 from outpace.physics.component import InlineComponent
 
 #: A user's own case.
-OwnCase = Callable[[Grid], Atmosphere]
+OwnCase = Callable[[Grid], Atmosphere | Layer]
 
 
 def starting_from(config: Config, function: OwnCase | None) -> Config:
@@ -50,6 +50,9 @@ def set_initial_state(
     if not isinstance(origin, Source):
         case = origin or config.initialization.case
         assert case is not None
+        if config.dycore_config.sw_dynamics:  # whose cases leave most tracers alone
+            for tracer in config.tracers:
+                state.tracers[tracer.name].view[:] = tracer.surface_value
         try:
             initialize(state, grid, config.dycore_config, case)
         except ValueError as error:  # chained, since a user's function may be its cause

@@ -17,6 +17,7 @@ from outpace.driver.config.fortran_options import (
 from outpace.driver.config.grid import PLANE
 from outpace.driver.config.initialization import fitting_cases
 from outpace.driver.config.scalars import scalar
+from outpace.driver.config.shallow_water import fill_from_case
 from outpace.driver.config.unchecked import Draft, Key, fixed_refusal, spelled
 from outpace.driver.errors import InputError, suggestion
 from outpace.driver.io.restart import layout
@@ -200,6 +201,9 @@ class _Reader:
         cases = {
             c.test_case: name for name, c in fitting_cases(self._is_plane).items() if c.test_case
         }
+        if scalar(self._draft.values.get("nz")) == 1:
+            self._draft.block("dycore_config").setdefault("sw_dynamics", True)
+        fill_from_case(self._draft, cases.get(number) if is_ideal else None)
         if not is_ideal or (has_restart if warm_start is None else warm_start):
             if not is_ideal and not has_restart and not warm_start:
                 reason = f"must be true for a start without {INPUT / layout.LEVELS}"

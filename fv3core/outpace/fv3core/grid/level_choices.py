@@ -87,6 +87,8 @@ def built_in_levels(
 def _earth_levels(npz: int, npz_type: str, hiwpp: bool) -> VerticalGrid:
     if npz < 1:
         raise ValueError(f"npz = {npz} must be at least 1")
+    if npz == 1:  # shallow water
+        return VerticalGrid([0.0, 0.0], [0.0, 1.0])
     tables = _tables()
     special = {*tables, *_GENERATED, *_MISSING}
     types = {kind for _, kind in special} | {*_TOPS, *_SPACINGS, *_SUPERCELL_TYPES, RESAMPLED}

@@ -1,6 +1,6 @@
 """From a case to the model's state. Fortran FV3: `init_case`, `init_double_periodic`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from outpace.fv3core.grid.sphere import Values
 from outpace.fv3core.initial.atmosphere import Atmosphere, hydrostatic_depth, layers
 from outpace.fv3core.initial.case import Case
 from outpace.fv3core.initial.cases import CASES
+from outpace.fv3core.initial.layer import Layer
 from outpace.fv3core.initial.passive_tracers import passive_tracers
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.state import State
@@ -20,7 +21,7 @@ def initialize(
     state: State,
     grid: Grid,
     options: DynamicsOptions,
-    case: str | Case | Callable[[Grid], Atmosphere] = "baroclinic",
+    case: str | Case | Callable[[Grid], Atmosphere | Layer] = "baroclinic",
 ) -> None:
     """Set the prognostic fields of `state`, on the compute domain, or raise and change nothing.
 
@@ -40,21 +41,54 @@ def initialize(
         atmosphere = case(grid)
     else:
         raise ValueError(f"there is no case {case!r}; choose from {', '.join(CASES)}")
-    if not isinstance(atmosphere, Atmosphere):
-        raise ValueError(f"an initial state must be an Atmosphere, not {type(atmosphere).__name__}")
-    for array, values in _fields(state, grid, options, atmosphere):
+    if isinstance(atmosphere, Layer) and options.sw_dynamics:
+        fields = _layer_fields(state, grid, options, atmosphere)
+    elif isinstance(atmosphere, Atmosphere) and not options.sw_dynamics:
+        fields = _fields(state, grid, options, atmosphere)
+    else:
+        needed = "a Layer, with sw_dynamics" if options.sw_dynamics else "an Atmosphere"
+        raise ValueError(f"an initial state must be {needed}, not {type(atmosphere).__name__}")
+    for array, values in fields:
         _columns(array)[...] = values
+
+
+def _layer_fields(
+    state: State, grid: Grid, options: DynamicsOptions, layer: Layer
+) -> list[tuple[Array, ArrayLike]]:
+    """Those of shallow water. As in FV3, a tracer that nothing sets keeps its values."""
+    thickness = _checked("thickness", layer.thickness, state.pressure_thickness)
+    if thickness.min() <= 0.0 and not options.sw_solid_body:
+        raise ValueError(f"the initial thickness falls to {thickness.min():g}; it must be positive")
+    names = ("surface_geopotential", "x_wind", "y_wind")
+    given = {name: _checked(name, getattr(layer, name), getattr(state, name)) for name in names}
+    dyed = {} if layer.dye is None else dict.fromkeys(list(state.tracers)[:1], layer.dye)
+    own = _own_tracers(state, {**dyed, **layer.tracers})
+    tracers = {**passive_tracers(state.tracers, grid, own, options.nwat), **own}
+    fields: list[tuple[Array | None, ArrayLike]] = [
+        (state.pressure_thickness, thickness),
+        (state.temperature, 1.0),
+        (state.initial_x_wind, given["x_wind"]),
+        (state.initial_y_wind, given["y_wind"]),
+        *((getattr(state, name), given[name]) for name in names),
+        *((state.tracers[name], values) for name, values in tracers.items()),
+    ]
+    return [(array, values) for array, values in fields if array is not None]
+
+
+def _own_tracers(state: State, given: Mapping[str, ArrayLike]) -> dict[str, Values]:
+    if missing := sorted(set(given) - set(state.tracers)):
+        raise ValueError(
+            f"the initial state needs the tracer {missing[0]}, "
+            f"but the model has {', '.join(state.tracers) or 'none'}"
+        )
+    return {name: _checked(name, values, state.tracers[name]) for name, values in given.items()}
 
 
 def _fields(
     state: State, grid: Grid, options: DynamicsOptions, atmosphere: Atmosphere
 ) -> list[tuple[Array, ArrayLike]]:
     """Every prognostic field with its values, all of them checked."""
-    if missing := sorted(set(atmosphere.tracers) - set(state.tracers)):
-        raise ValueError(
-            f"the initial state needs the tracer {missing[0]}, "
-            f"but the model has {', '.join(state.tracers) or 'none'}"
-        )
+    own = _own_tracers(state, atmosphere.tracers)
     names = ("surface_geopotential", "x_wind", "y_wind", "vertical_wind")
     given = {
         name: _checked(name, getattr(atmosphere, name), getattr(state, name))
@@ -63,7 +97,6 @@ def _fields(
     temperature = given["temperature"] + _checked("warming", atmosphere.warming, state.temperature)
     if (coldest := min(temperature.min(), given["temperature"].min())) <= 0.0:
         raise ValueError(f"the initial temperature falls to {coldest:g}; it must be in kelvin")
-    own = {name: _checked(name, q, state.tracers[name]) for name, q in atmosphere.tracers.items()}
     tracers = {**passive_tracers(state.tracers, grid, own, options.nwat), **own}
 
     thickness, log_thickness = layers(grid.vertical, given["surface_pressure"])

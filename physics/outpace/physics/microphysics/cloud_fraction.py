@@ -6,7 +6,7 @@ from outpace.dsl import Array, Field, Int, IntProfile, Real, Surface, Table, ste
 from outpace.physics.microphysics.air import Air
 from outpace.physics.microphysics.saturation import saturation
 from outpace.physics.microphysics.step import Step
-from outpace.physics.microphysics.thermodynamics import ALL_FROZEN, TRACE, after_vaporizing
+from outpace.physics.microphysics.thermodynamics import TRACE, after_vaporizing
 
 # Values of `icloud_f`
 _PER_MOIST_MASS = 1
@@ -37,6 +37,7 @@ def diagnose_cloud_fraction(air: Air, step: Step, fraction: Array) -> None:
         least_fraction=options.cld_min,
         moist_factor=options.f_dq_p,
         dry_factor=0.0 if options.icloud_f in (_BINARY, _ONE_SIDED) else options.f_dq_m,
+        coldest_liquid=step.coldest_liquid,
         scheme=options.icloud_f,
         on=air.on,
         isobaric=air.isobaric,
@@ -66,6 +67,7 @@ def _cloud_fraction(
     least_fraction: Real,
     moist_factor: Real,
     dry_factor: Real,
+    coldest_liquid: Real,
     scheme: Int,
 ) -> None:
     with computation(PARALLEL), interval(...):
@@ -76,8 +78,8 @@ def _cloud_fraction(
         cloudless, _capacity = after_vaporizing(celsius, capacity, wet, solid)
         # Above freezing the two tables are the same.
         saturated = saturation(cloudless, density, ice_table, level)
-        if cloudless > ALL_FROZEN and cloudless < 0.0:
-            solid_share = solid / cloud if cloud > TRACE else cloudless / ALL_FROZEN
+        if cloudless > coldest_liquid and cloudless < 0.0:
+            solid_share = solid / cloud if cloud > TRACE else cloudless / coldest_liquid
             over_water = saturation(cloudless, density, water_table, level)
             saturated = solid_share * saturated + (1.0 - solid_share) * over_water
         fraction = 0.0

@@ -7,7 +7,6 @@ from outpace.physics.microphysics import freezing, melting, vapor
 from outpace.physics.microphysics.air import Air
 from outpace.physics.microphysics.step import Step
 from outpace.physics.microphysics.thermodynamics import (
-    ALL_FROZEN,
     TRACE,
     after_freezing,
     fusion_heat,
@@ -16,6 +15,10 @@ from outpace.physics.microphysics.thermodynamics import (
 
 def change_phases(air: Air, step: Step) -> None:
     options = step.options
+    if options.do_warm_rain_mp:
+        vapor.condense(air, step)
+        _form_rain(air, step)
+        return
     melting.melt_ice(air, step)
     freezing.freeze_to_ice(air)
     vapor.condense(air, step)
@@ -30,11 +33,10 @@ def change_phases(air: Air, step: Step) -> None:
         air.capacity,
         step.relaxed(options.tau_r2g),
         step.relaxed(options.tau_smlt),
-        step.relaxed(options.tau_l2r),
         options.qs_mlt,
-        options.ql0_max,
         on=air.on,
     )
+    _form_rain(air, step)
     vapor.deposit_on_ice(air, step)
     _relax_ice(
         air.ice,
@@ -49,6 +51,11 @@ def change_phases(air: Air, step: Step) -> None:
     vapor.deposit_on_graupel(air, step)
 
 
+def _form_rain(air: Air, step: Step) -> None:
+    share, most = step.relaxed(step.options.tau_l2r), step.options.ql0_max
+    _relax_liquid(air.liquid, air.rain, air.celsius, share, most, step.coldest_liquid, on=air.on)
+
+
 @stencil
 def _relax_precipitation(
     liquid: Field,
@@ -59,11 +66,9 @@ def _relax_precipitation(
     capacity: Field,
     freezing_share: Real,
     melting_share: Real,
-    raining_share: Real,
     most_melt_water: Real,
-    most_liquid: Real,
 ) -> None:
-    """Rain freezes, snow melts and rain forms (`pgfr_simp`, `psmlt_simp`, `praut_simp`)."""
+    """Rain freezes and snow melts (`pgfr_simp`, `psmlt_simp`)."""
     with computation(PARALLEL), interval(...):
         if rain > TRACE and celsius < 0.0:
             frozen = min(
@@ -83,8 +88,16 @@ def _relax_precipitation(
             liquid += to_cloud
             rain += melted - to_cloud
             celsius, capacity = after_freezing(celsius, capacity, -melted)
-        if liquid > most_liquid and celsius > ALL_FROZEN:
-            formed = raining_share * (liquid - most_liquid)
+
+
+@stencil
+def _relax_liquid(
+    liquid: Field, rain: Field, celsius: Field, share: Real, most_liquid: Real, coldest: Real
+) -> None:
+    """Cloud water becomes rain (`praut_simp`)."""
+    with computation(PARALLEL), interval(...):
+        if liquid > most_liquid and celsius > coldest:
+            formed = share * (liquid - most_liquid)
             liquid -= formed
             rain += formed
 

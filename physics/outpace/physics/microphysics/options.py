@@ -39,6 +39,7 @@ class _Group(BaseModel):
 class _Stepping(_Group):
     mp_time: Positive = _option(150.0, "A step has floor(dt / mp_time) substeps (s)")
     ntimes: Annotated[int, Field(ge=1)] = _option(1, "Fewest substeps in a step")
+    do_warm_rain_mp: bool = _option(False, "No ice forms, and water stays liquid down to t_min")
     fix_negative: bool = _option(True, "Fill negative water from other species first")
 
 
@@ -170,7 +171,6 @@ class _Fixed(_Group):
     rads_flag: FixedChoice = _option(1, "Reflectivity of snow")
     radg_flag: FixedChoice = _option(1, "Reflectivity of graupel")
     do_hail: FixedSwitch = _option(False, "Hail in place of graupel")
-    do_warm_rain_mp: FixedSwitch = _option(False, "No ice processes")
     do_wbf: FixedSwitch = _option(False, "Wegener-Bergeron-Findeisen process")
     do_subgrid_proc: FixedSwitch = _option(True, "Condensation and deposition")
     do_evap_timescale: FixedSwitch = _option(True, "Gradual evaporation of cloud water")

@@ -144,8 +144,11 @@ class Microphysics:
         for _ in self._space.repeat(substeps):
             speeds = sedimentation.sediment(air, step, wind, pressure_thickness, self.precipitation)
             _warm_rain(air, step)
-            _ice_processes(air, step, speeds)
-            _vapor_processes(air, step)
+            if options.do_warm_rain_mp:
+                vapor.condense(air, step)
+            else:
+                _ice_processes(air, step, speeds)
+                _vapor_processes(air, step)
         if last_step:
             self._diagnose_clouds(air, step, tracers)
         remaining = sedimentation.kinetic_energy(air, options, wind)

@@ -7,6 +7,8 @@ from typing import Any
 
 from outpace.dsl import Array, Parameter
 from outpace.physics.microphysics.options import MicrophysicsOptions
+from outpace.physics.microphysics.thermodynamics import ALL_FROZEN
+from outpace.util.planet.constants import T_FREEZE
 
 
 def applied(function: Callable[[float], float], number: Any) -> Any:
@@ -22,6 +24,11 @@ class Step:
     dt: float
     water_table: Array
     ice_table: Array
+
+    @property
+    def coldest_liquid(self) -> float:
+        """In Celsius (`t_wfr`)."""
+        return self.options.t_min - T_FREEZE if self.options.do_warm_rain_mp else ALL_FROZEN
 
     def relaxed(self, time_scale: float) -> float:
         """Share of a departure that decays within the step."""

@@ -14,7 +14,6 @@ from outpace.physics.microphysics.saturation import (
 )
 from outpace.physics.microphysics.step import Step
 from outpace.physics.microphysics.thermodynamics import (
-    ALL_FROZEN,
     TRACE,
     after_condensing,
     after_depositing,
@@ -95,6 +94,7 @@ def condense(air: Air, step: Step) -> None:
         air.density,
         step.water_table,
         air.space.level,
+        1.0 / step.coldest_liquid,
         step.relaxed(options.tau_l2v) * options.rh_fac_evap,
         step.relaxed(options.tau_v2l) * options.rh_fac_cond if gradual else 0.0,
         gradual=gradual,
@@ -112,6 +112,7 @@ def _condense(
     density: Field,
     table: Table,
     level: IntProfile,
+    per_coldest: Real,
     evaporation_rate: Real,
     condensation_rate: Real,
 ) -> None:
@@ -122,7 +123,7 @@ def _condense(
         humid = may_be_saturated(vapor, celsius, density, table, level)
         if humid or liquid != 0.0:
             saturated, slope = saturation_and_slope(celsius, density, table, level)
-            freezing_share = min(1.0, max(celsius * (1.0 / ALL_FROZEN), 0.0))
+            freezing_share = min(1.0, max(celsius * per_coldest, 0.0))
             heat = vaporization_heat(celsius) + freezing_share * fusion_heat(celsius)
             condensed = (vapor - saturated) * capacity / (capacity + heat * slope)
             if saturated > vapor:

@@ -17,7 +17,6 @@ from outpace.physics.microphysics.particles import (
 from outpace.physics.microphysics.saturation import saturation_and_slope
 from outpace.physics.microphysics.step import Step, applied
 from outpace.physics.microphysics.thermodynamics import (
-    ALL_FROZEN,
     TRACE,
     after_condensing,
     vaporization_heat,
@@ -40,6 +39,7 @@ def evaporate_rain(air: Air, step: Step) -> None:
         air.space.level,
         step.dt * share,
         *Particles.rain(step.options).ventilation,
+        step.coldest_liquid,
         on=air.on,
         isobaric=air.isobaric,
     )
@@ -62,9 +62,10 @@ def _evaporate_rain(
     still_power: Real,
     blown: Real,
     blown_power: Real,
+    coldest: Real,
 ) -> None:
     with computation(PARALLEL), interval(...):
-        if rain > TRACE and celsius > ALL_FROZEN:
+        if rain > TRACE and celsius > coldest:
             cloudless, _capacity = after_condensing(celsius, capacity, -liquid)
             saturated, slope = saturation_and_slope(cloudless, density, table, level)
             total = vapor + liquid
@@ -98,7 +99,7 @@ def rain_collects_liquid(air: Air, step: Step) -> None:
         air.thinness,
         *swept,
         largest_share=1.0,
-        coldest=ALL_FROZEN,
+        coldest=step.coldest_liquid,
         warmest=math.inf,
         on=air.on,
     )
@@ -118,6 +119,7 @@ def liquid_becomes_rain(air: Air, step: Step) -> None:
         4.0 / 3.0 * math.pi * WATER_DENSITY * options.rthresh**3,
         step.dt * options.c_paut * stokes,
         options.irain_f == 0,
+        step.coldest_liquid,
         on=air.on,
     )
 
@@ -133,9 +135,10 @@ def _liquid_becomes_rain(
     droplet_mass: Real,
     factor: Real,
     subgrid: Bool,
+    coldest: Real,
 ) -> None:
     with computation(PARALLEL), interval(...):
-        if liquid > TRACE and celsius > ALL_FROZEN:
+        if liquid > TRACE and celsius > coldest:
             number = droplets / density
             stray = min(half_range, 0.5 * liquid) if subgrid else 0.0
             excess = liquid + stray - droplet_mass * number
