@@ -18,7 +18,7 @@ SPHERE, PLANE = 0, 4
 OWN_KEYS = {
     SPHERE: (
         *("shift_fac", "stretch_factor", "lon_target", "lat_target"),
-        *("do_schmidt", "do_cube_transform"),
+        *("do_schmidt", "do_cube_transform", "axis_tilt"),
     ),
     PLANE: ("dx_const", "dy_const", "deglat"),
 }
@@ -35,6 +35,11 @@ class GridDetails(Block):
     rotating: bool | None = Field(
         default=None,
         description="Whether there is a Coriolis force; by default as in the case or the restart",
+    )
+
+    axis_tilt: float = Field(
+        default=0.0,
+        description="For shallow water: lean the axis of rotation towards 180 E (radians)",
     )
 
     shift_fac: float = Field(

@@ -92,9 +92,9 @@ class Config(Block):
     )
     nz: int = Field(
         default=32,
-        ge=4,
+        ge=1,
         le=10_000,
-        description="[Layers](grids.md); 40 on a plane",
+        description="[Layers](grids.md), at least 5; 40 on a plane, and 1 in shallow water",
     )
     dt_atmos: float = Field(
         ge=1.0e-3,

@@ -17,6 +17,7 @@ from outpace.driver.model.time_step import TimeStep
 from outpace.driver.model.variables import tracers
 from outpace.dsl import Array, StencilError
 from outpace.dsl.runtime.program import Cost
+from outpace.fv3core.dynamical_core import DynamicalCore
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.state import State, allocate
 
@@ -176,6 +177,8 @@ class BareModel:
 
     @cached_property
     def _force(self) -> Forcing:
+        if not isinstance(self.core, DynamicalCore):
+            raise InputError("shallow water takes no tendencies; let the callback use set_state")
         return Forcing(self.config, self.grid, self.core, self.state, self._datasets)
 
     def _copy_arrays(self, twin: "BareModel") -> None:

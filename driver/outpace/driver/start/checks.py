@@ -23,6 +23,7 @@ from outpace.driver.io.restart.source import Source
 from outpace.driver.model.variables import name_problems
 from outpace.driver.pace.formats.variables import check_diagnostics
 from outpace.driver.start import grid_and_time
+from outpace.driver.start.shallow_water import check_layers
 from outpace.driver.start.timeline import placed_in_time
 
 
@@ -32,6 +33,7 @@ def complete(config: Config, draft: Draft, *, whole_steps: bool) -> Config:
     A check is left out if a key that it needs is already at fault.
     """
     config = complete_backend(config, draft)
+    check_layers(config, draft)
     if draft.is_sound("nx_tile", "grid_config.config.grid_type"):
         check_grid(config, draft)
     if config.layout is not None and draft.is_sound("nx_tile", "ny_tile", "grid_config"):

@@ -60,7 +60,7 @@ def horizontal_grid(config: Config, patches: Decomposition, *, rotating: bool) -
     else:
         metrics = cubed_sphere(
             patches, details.shift_fac, stretch=details.stretch, planet=config.planet
-        )
+        ).with_tilted_axis(details.axis_tilt)
     return metrics if rotating else metrics.without_rotation()
 
 
