@@ -14,6 +14,7 @@ from pydantic import (
 
 from outpace.driver.config.calendars import ModelTime
 from outpace.driver.config.defaults import fill_defaults
+from outpace.driver.config.diag_table import DiagTable, PressureLevels
 from outpace.driver.config.grid import GridConfig
 from outpace.driver.config.initialization import Initialization
 from outpace.driver.config.intervals import Interval, WallTime
@@ -178,6 +179,11 @@ class Config(Block):
     )
 
     output: Streams = Field(default={}, description="[Streams of output](output.md), by name")
+    diag_table: DiagTable | None = Field(
+        default=None,
+        description="The path of FMS's [table of history files](diag_table.md), or the keys below",
+    )
+    diag_plevs: PressureLevels = PressureLevels()
     diagnostics_config: DiagnosticsConfig = DiagnosticsConfig()
     output_frequency: Count = Field(
         default=1, description="Steps between the outputs of `diagnostics_config`"

@@ -4,17 +4,18 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from outpace.driver.model import derived_stencils
-from outpace.driver.model.air import Air
+from outpace.driver.model.derived.air import Air
+from outpace.driver.model.derived.stencils import arithmetic
 from outpace.driver.model.variables import catalog, derivations
 from outpace.driver.model.view import ModelView
 from outpace.dsl import Array, Program
 
 #: For each statistic, how a step joins it and the value that it starts from.
 _FOLDS = {
-    "mean": (derived_stencils.SUM, 0.0),
-    "min": (derived_stencils.MINIMUM, np.inf),
-    "max": (derived_stencils.MAXIMUM, -np.inf),
+    "mean": (arithmetic.SUM, 0.0),
+    "sum": (arithmetic.SUM, 0.0),
+    "min": (arithmetic.MINIMUM, np.inf),
+    "max": (arithmetic.MAXIMUM, -np.inf),
 }
 
 
@@ -31,36 +32,50 @@ class Sample:
         self._model, self._pressures = model, tuple(pressures)
         known = catalog(model.config)
         self._variables = {name: known[name] for name in names}
+        self._derived = derivations(model.config)
         self._interpolated = {n for n in self._variables if pressures and known[n].has_layers}
         self.program: Program = model.space.record(self._record)
 
     def values(self, name: str) -> np.ndarray:
         """With the axes (patch, x, y[, z]). It may be a view of the model's own memory."""
         views = [array.view[:] for array in self.program.result[name]]
-        return np.stack(views, axis=-1) if name in self._interpolated else views[0]
+        is_stacked = views[0].ndim == len(self._variables[name].on)  # surfaces, for want of an axis
+        return np.stack(views, axis=-1) if is_stacked else views[0]
 
     def _record(self) -> dict[str, list[Array]]:
-        air, derived, found = Air(self._model), derivations(self._model.config), {}
+        air, derived, found = Air(self._model), self._derived, {}
         for name, variable in self._variables.items():
             own, is_interpolated = variable.name, name in self._interpolated
             if is_interpolated and own == "geopotential_height":
-                field = air.interfaces.height  # which is known down to the ground
+                fields = [air.interfaces.height]  # which is known down to the ground
             else:
-                field = derived[own].compute(air) if own in derived else air[own]
-            found[name] = air.on_pressures(field, self._pressures) if is_interpolated else [field]
+                result = air.once(derived[own].compute) if own in derived else air[own]
+                fields = result if isinstance(result, list) else [result]
+            found[name] = (
+                air.on_pressures(fields[0], self._pressures) if is_interpolated else fields
+            )
         return found
 
 
 class Statistic(Sample):
-    """The mean, minimum or maximum, in float64, over the steps that `add` has seen.
+    """The mean, sum, minimum or maximum, in float64, over the steps that `add` has seen.
+
+    Args:
+        power: each value is first raised to this.
 
     Attributes:
         steps: how many those are.
     """
 
     def __init__(
-        self, model: ModelView, names: Iterable[str], pressures: Sequence[float], statistic: str
+        self,
+        model: ModelView,
+        names: Iterable[str],
+        pressures: Sequence[float],
+        statistic: str,
+        power: int = 1,
     ) -> None:
+        self._is_mean, self._power = statistic == "mean", power
         self._operation, self._start = _FOLDS[statistic]
         super().__init__(model, names, pressures)
         self.reset()
@@ -87,13 +102,36 @@ class Statistic(Sample):
 
     def values(self, name: str) -> np.ndarray:
         total = super().values(name)
-        return total / self.steps if self._operation == derived_stencils.SUM else total
+        if self._is_sparse(name):
+            total = np.where(np.isinf(total), np.nan, total)
+        return total / self.steps if self._is_mean else total
+
+    def _is_sparse(self, name: str) -> bool:
+        derived = self._derived.get(self._variables[name].name)
+        return derived is not None and derived.is_sparse
 
     def _record(self) -> dict[str, list[Array]]:
-        return {name: list(map(self._fold, arrays)) for name, arrays in super()._record().items()}
+        return {
+            name: [self._fold(self._raised(array), self._is_sparse(name)) for array in arrays]
+            for name, arrays in super()._record().items()
+        }
 
-    def _fold(self, value: Array) -> Array:
+    def _raised(self, value: Array) -> Array:
+        if self._power == 1:
+            return value
+        on, space = value.domain, self._model.space
+        product = space.scratch(on)
+        space.fill(product, 1.0, on=on)
+        for _ in range(self._power):
+            (arithmetic.multiply_surface if on.is_surface else arithmetic.multiply)(
+                product, value, on=on
+            )
+        return product
+
+    def _fold(self, value: Array, is_sparse: bool) -> Array:
         total = self._model.space.array(value.domain, dtype=np.float64)
-        fold = derived_stencils.fold_surface if value.domain.is_surface else derived_stencils.fold
-        fold(total, value, self._operation, on=value.domain)
+        if value.domain.is_surface:
+            arithmetic.fold_surface(total, value, self._operation, is_sparse, on=value.domain)
+        else:
+            arithmetic.fold(total, value, self._operation, on=value.domain)
         return total

@@ -1,20 +1,32 @@
 """The variables of a run: those of the state, the tracers, the components' and the derived."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from outpace.driver.config.diag_table import PressureLevels
 from outpace.driver.config.schema import Config
 from outpace.driver.errors import suggestion
-from outpace.driver.model.derived import DERIVED, Derived, column_of
+from outpace.driver.model.derived import DERIVED, Derived
+from outpace.driver.model.derived.pressure_levels import on_pressure_levels
+from outpace.driver.model.derived.rates import RATES
+from outpace.driver.model.derived.water import column_of
 from outpace.fv3core import state
 from outpace.fv3core.known_tracers import KNOWN_TRACERS, tracer_variable
 from outpace.util.arrays.variable import Variable
 
+#: What FV3's history files call some variables of the state.
+_HISTORY_NAMES = {"ua": ("ucomp",), "va": ("vcomp",), "pt": ("temp",), "omga": ("omega",)}
+
 #: Those of the dynamics, in the order of `State`.
-CORE = {v.name: v for v in state.VARIABLES.values() if v not in state.INITIAL_WIND}
+CORE = {
+    v.name: dataclasses.replace(v, aliases=(*v.aliases, *_HISTORY_NAMES.get(v.name, ())))
+    for v in state.VARIABLES.values()
+    if v not in state.INITIAL_WIND
+}
 
 #: Those that do not depend on the tracers or the components.
-BUILT_IN = CORE | {name: derived.variable for name, derived in DERIVED.items()}
+BUILT_IN = CORE | {name: derived.variable for name, derived in DERIVED.items()} | RATES
 
 #: Names that the files use for something else.
 _COORDINATES = (
@@ -23,7 +35,16 @@ _COORDINATES = (
     *("lon", "lat", "lon_agrid", "lat_agrid", "x_agrid", "y_agrid", "lon_bounds", "lat_bounds"),
     *("area", "ak", "bk", "reference_pressure"),
 )
-RESERVED_NAMES = frozenset((*BUILT_IN, *(v.name for v in state.INITIAL_WIND), *_COORDINATES))
+
+#: Any other derived variable gives way to a tracer, or to a component's variable, of its name.
+_FIRM = (
+    *("pe", "pk", "pressure", "geopotential_height", "sea_level_pressure", "vorticity", "q_con"),
+    "relative_humidity",
+    *(name for name in DERIVED if name.startswith("accumulated_") or name.endswith("_rate")),
+)
+RESERVED_NAMES = frozenset(
+    (*CORE, *_FIRM, *RATES, *(v.name for v in state.INITIAL_WIND), *_COORDINATES)
+)
 
 #: Fields of Pace's state that exist here only within a step.
 _NOT_KEPT = (
@@ -45,14 +66,45 @@ def tracers(config: Config) -> list[Variable]:
 
 def derivations(config: Config) -> dict[str, Derived]:
     """The variables that are computed when they are asked for."""
-    possible = (d for d in DERIVED.values() if d.needs in ("", *config.tracer_names))
-    return {d.variable.name: d for d in (*possible, *map(column_of, tracers(config)))}
+    held = {*config.tracer_names, *(rate.name for rate in measured_rates(config))}
+    taken = by_name([*tracers(config), *declared(config)]).keys() - RESERVED_NAMES
+    is_shallow = is_shallow_water(config)
+    return {
+        d.variable.name: d
+        for d in (*_possible(config), *map(column_of, tracers(config)))
+        if held.issuperset(d.needs) and d.variable.name not in taken
+        if d.in_shallow_water or not is_shallow
+    }
+
+
+def _possible(config: Config) -> tuple[Derived, ...]:
+    return (*DERIVED.values(), *on_pressure_levels(config.diag_plevs))
+
+
+def is_shallow_water(config: Config) -> bool:
+    """Whether the model is one layer of fluid, which has no temperature and no pressure."""
+    return bool(getattr(config.dycore_config, "sw_dynamics", False))
+
+
+def measured_rates(config: Config) -> list[Variable]:
+    """The rates that a step must measure, since the output names them or their layer means."""
+    files = config.diag_table.diag_files if config.diag_table else ()
+    asked = {
+        *config.diagnostics_config.names,
+        *(name for selection in config.diagnostics_config.z_select for name in selection.names),
+        *(name for stream in config.output.values() for name in stream.variables),
+        *(field.var_name.lower() for file in files for field in file.varlist),
+    } - by_name([*tracers(config), *declared(config)]).keys()
+    asked.update(*(d.needs for d in _possible(config) if d.variable.name in asked))
+    rates = () if is_shallow_water(config) else RATES.values()
+    return [rate for rate in rates if asked.intersection((rate.name, *rate.aliases))]
 
 
 def catalog(config: Config) -> dict[str, Variable]:
     """Every variable of this run, under its name and under each of its aliases."""
     derived = (d.variable for d in derivations(config).values())
-    return by_name([*CORE.values(), *tracers(config), *declared(config), *derived])
+    own = [*tracers(config), *declared(config)]  # last, so that their aliases win
+    return by_name([*CORE.values(), *derived, *measured_rates(config), *own])
 
 
 def by_name(variables: Iterable[Variable]) -> dict[str, Variable]:
@@ -65,8 +117,8 @@ def by_name(variables: Iterable[Variable]) -> dict[str, Variable]:
 def record_of(name: str) -> Variable:
     """What is known of a variable in a file, from its name alone."""
     known = (*BUILT_IN.values(), *KNOWN_TRACERS.values())
-    columns = (column_of(tracer).variable for tracer in KNOWN_TRACERS.values())
-    return by_name((*known, *columns)).get(name) or Variable(name, "")
+    others = (*map(column_of, KNOWN_TRACERS.values()), *on_pressure_levels(PressureLevels()))
+    return by_name((*known, *(d.variable for d in others))).get(name) or Variable(name, "")
 
 
 def prognostic(config: Config) -> list[Variable]:
@@ -98,6 +150,8 @@ def unknown(name: str, known: Mapping[str, Variable]) -> str:
     """Why `name` is no variable."""
     if name in _NOT_KEPT or name.startswith("physics_updated_"):
         return f"{name} is not kept between steps; the state (pt, ua, qvapor, ...) is"
+    if name.removesuffix("_plev_ave") in by_name(RATES.values()):
+        return f"{name} is measured within the step, and only if the run's output names it"
     return f"unknown variable {name}{hint(name, known)}"
 
 

@@ -1,0 +1,13 @@
+"""The stencils that derive variables. A time mean runs them after every step."""
+
+from outpace.driver.model.derived.stencils import (
+    arithmetic,
+    hydrostatics,
+    interpolation,
+    parabolas,
+    radar,
+    water,
+    wind,
+)
+
+__all__ = ["arithmetic", "hydrostatics", "interpolation", "parabolas", "radar", "water", "wind"]

@@ -1,0 +1,72 @@
+"""Sums, products and statistics, point by point."""
+
+from gt4py.cartesian.gtscript import FORWARD, PARALLEL, computation, interval
+
+from outpace.dsl import Bool, Field, Field64, Int, Real, Real64, Surface, Surface64, stencil
+
+SUM, MINIMUM, MAXIMUM = 0, 1, 2
+
+
+@stencil
+def add(total: Field, part: Field) -> None:
+    with computation(PARALLEL), interval(...):
+        total += part
+
+
+@stencil
+def add_surface(total: Surface, part: Surface) -> None:
+    with computation(FORWARD), interval(0, 1):
+        total += part
+
+
+@stencil
+def add_scaled(total: Surface, part: Surface64, factor: Real64) -> None:
+    with computation(FORWARD), interval(0, 1):
+        total += factor * part
+
+
+@stencil
+def scale(q: Field, result: Field, factor: Real) -> None:
+    with computation(PARALLEL), interval(...):
+        result = factor * q
+
+
+@stencil
+def scale_surface(q: Surface, result: Surface, factor: Real) -> None:
+    with computation(FORWARD), interval(0, 1):
+        result = factor * q
+
+
+@stencil
+def multiply(product: Field, factor: Field) -> None:
+    with computation(PARALLEL), interval(...):
+        product *= factor
+
+
+@stencil
+def multiply_surface(product: Surface, factor: Surface) -> None:
+    with computation(FORWARD), interval(0, 1):
+        product *= factor
+
+
+@stencil
+def fold(total: Field64, value: Field, operation: Int) -> None:
+    """Add a step's value to a statistic."""
+    with computation(PARALLEL), interval(...):
+        if operation == SUM:
+            total += value
+        elif value < total if operation == MINIMUM else value > total:
+            total = value
+
+
+@stencil
+def fold_surface(total: Surface64, value: Surface, operation: Int, skips_missing: Bool) -> None:
+    """As `fold`. A value that is missing once stays missing, unless an extreme `skips_missing`."""
+    with computation(FORWARD), interval(0, 1):
+        if value != value:
+            if operation == SUM or not skips_missing:
+                total = value
+        elif operation == SUM:
+            total += value
+        elif value < total if operation == MINIMUM else value > total:
+            total = value
