@@ -103,6 +103,11 @@ def _surface_height(air: Air) -> Array:
     return air.scaled(air["phis"], 1.0 / air.planet.gravity)
 
 
+@derived(Variable("layer_depth", "m", "depth of a layer", "cell_thickness", note="minus `delz`"))
+def _layer_depth(air: Air) -> Array:
+    return air.scaled(air["delz"], -1.0)
+
+
 @derived(
     Variable(
         "full_pressure",

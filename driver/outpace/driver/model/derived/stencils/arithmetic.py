@@ -51,9 +51,9 @@ def multiply_surface(product: Surface, factor: Surface) -> None:
 
 @stencil
 def fold(total: Field64, value: Field, operation: Int) -> None:
-    """Add a step's value to a statistic."""
+    """Add a step's value to a statistic. A value that is missing once stays missing."""
     with computation(PARALLEL), interval(...):
-        if operation == SUM:
+        if operation == SUM or value != value:
             total += value
         elif value < total if operation == MINIMUM else value > total:
             total = value
@@ -61,7 +61,7 @@ def fold(total: Field64, value: Field, operation: Int) -> None:
 
 @stencil
 def fold_surface(total: Surface64, value: Surface, operation: Int, skips_missing: Bool) -> None:
-    """As `fold`. A value that is missing once stays missing, unless an extreme `skips_missing`."""
+    """As `fold`, but an extreme may skip the values that are missing."""
     with computation(FORWARD), interval(0, 1):
         if value != value:
             if operation == SUM or not skips_missing:
