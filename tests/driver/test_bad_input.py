@@ -118,7 +118,7 @@ def test_all_problems_come_at_once(refusal):
         ("output.a.every=1.5 months", "'1.5 months' is not a whole number of months"),
         ("output.a.every=20min", "output.a.every: 1200 s is not a multiple of dt_atmos"),
         ("output.a.every=true", "should be a number"),
-        ("output.a.variables=slp", "did you mean sea_level_pressure?"),
+        ("output.a.variables=psl", "did you mean sea_level_pressure?"),
         ("output.a.path=a.h5", "should end in .nc or .zarr"),
         ("output.a.path=RESTART/a.nc", "cannot hold the output"),
         ("output.a.levels=12", "has 12, but the 12 layers count from 0"),

@@ -1,11 +1,14 @@
 """Derived variables and the logged figures, against atmospheres whose answers are known."""
 
+import re
+
 import numpy as np
 import pytest
 import xarray as xr
 
 from outpace.driver import Model, load_config
 from outpace.driver.loop.budgets import budgets
+from outpace.driver.model.derived import DERIVED
 from outpace.driver.model.sampling import Statistic
 from outpace.driver.model.variables import catalog
 from outpace.util.planet import EARTH
@@ -37,7 +40,9 @@ def test_every_variable_has_finite_values_and_its_dimensions(model):
     everything = model.to_dataset(*known)
     for name, variable in known.items():
         assert everything[name].ndim == len(variable.on) + 1
-        assert np.isfinite(everything[name]).all(), name
+        is_sparse = variable.name in DERIVED and DERIVED[variable.name].is_sparse
+        is_height = re.fullmatch(r"z\d+|h_plev", name)  # which are NaN above the model's top
+        assert is_sparse or is_height or np.isfinite(everything[name]).all(), name
     xr.testing.assert_equal(everything.qvapor, everything.sphum)
     assert (everything.pressure.values < everything.pe.values[:, 1:]).all()
     assert (everything.pressure.values > everything.pe.values[:, :-1]).all()

@@ -9,6 +9,7 @@ import numpy as np
 
 from outpace.driver.errors import InputError
 from outpace.driver.model import coordinates
+from outpace.driver.model.pressure_axes import pressure_axes
 from outpace.driver.model.sampling import Sample
 from outpace.driver.model.tiles import whole_tiles
 from outpace.driver.model.variables import CORE, catalog, prognostic, unknown
@@ -58,6 +59,7 @@ class Datasets:
         }
         grid = coordinates.horizontal_coordinates(model, self._outer, self._joined)
         grid |= coordinates.level_coordinates(model, np.arange(model.config.nz))
+        grid |= pressure_axes(model.config, (self._catalog[name] for name in names))
         patches = [patch.index for patch in self._decomposition.patches]
         outer = patches if self._outer == "patch" else list(range(model.config.topology.tiles))
         coords: dict[str, Any] = {name: tuple(entry) for name, entry in grid.items()}

@@ -14,7 +14,7 @@ from outpace.driver.model.clock import StepClock
 from outpace.driver.model.datasets import Datasets
 from outpace.driver.model.forcing import Forcing
 from outpace.driver.model.time_step import TimeStep
-from outpace.driver.model.variables import tracers
+from outpace.driver.model.variables import measured_rates, tracers
 from outpace.dsl import Array, StencilError
 from outpace.dsl.runtime.program import Cost
 from outpace.fv3core.dynamical_core import DynamicalCore
@@ -46,8 +46,8 @@ class BareModel:
         is_ideal = config.dycore_config.is_ideal_case
         self.state = State.zeros(self.space, tracers(config), ideal_case=is_ideal)
         self._variables = {
-            name: allocate(self.space, variable)
-            for name, variable in config.component_variables.items()
+            variable.name: allocate(self.space, variable)
+            for variable in (*config.component_variables.values(), *measured_rates(config))
         }
         try:
             time_step = TimeStep(config, grid, self._variables)

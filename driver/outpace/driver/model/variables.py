@@ -3,6 +3,7 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from outpace.driver.config.diag_table import PressureLevels
 from outpace.driver.config.schema import Config
@@ -68,12 +69,11 @@ def derivations(config: Config) -> dict[str, Derived]:
     """The variables that are computed when they are asked for."""
     held = {*config.tracer_names, *(rate.name for rate in measured_rates(config))}
     taken = by_name([*tracers(config), *declared(config)]).keys() - RESERVED_NAMES
-    is_shallow = is_shallow_water(config)
     return {
         d.variable.name: d
         for d in (*_possible(config), *map(column_of, tracers(config)))
         if held.issuperset(d.needs) and d.variable.name not in taken
-        if d.in_shallow_water or not is_shallow
+        if d.in_shallow_water or not config.dycore_config.sw_dynamics
     }
 
 
@@ -81,9 +81,19 @@ def _possible(config: Config) -> tuple[Derived, ...]:
     return (*DERIVED.values(), *on_pressure_levels(config.diag_plevs))
 
 
-def is_shallow_water(config: Config) -> bool:
-    """Whether the model is one layer of fluid, which has no temperature and no pressure."""
-    return bool(getattr(config.dycore_config, "sw_dynamics", False))
+def _dynamics(config: Config) -> list[Variable]:
+    """Shallow water keeps the air's arrays, with other meanings."""
+    options = config.dycore_config
+    if not options.sw_dynamics:
+        return list(CORE.values())
+    weight = {"units": "m2 s-2", "long_name": "gravity times the depth", "note": ""}
+    changes: dict[str, dict[str, Any]] = {
+        "delp": weight | {"bounds": None, "sign": 0 if options.sw_solid_body else 1},
+        "ps": {"units": "m", "long_name": "depth", "standard_name": "", "aliases": ("depth",)},
+        "pt": {"units": "1", "long_name": "one", "standard_name": "", "bounds": None},
+    }
+    kept = (v for name, v in CORE.items() if name not in ("peln", "pkz", "omga"))
+    return [dataclasses.replace(v, **changes.get(v.name, {})) for v in kept]
 
 
 def measured_rates(config: Config) -> list[Variable]:
@@ -96,7 +106,7 @@ def measured_rates(config: Config) -> list[Variable]:
         *(field.var_name.lower() for file in files for field in file.varlist),
     } - by_name([*tracers(config), *declared(config)]).keys()
     asked.update(*(d.needs for d in _possible(config) if d.variable.name in asked))
-    rates = () if is_shallow_water(config) else RATES.values()
+    rates = () if config.dycore_config.sw_dynamics else RATES.values()
     return [rate for rate in rates if asked.intersection((rate.name, *rate.aliases))]
 
 
@@ -104,7 +114,7 @@ def catalog(config: Config) -> dict[str, Variable]:
     """Every variable of this run, under its name and under each of its aliases."""
     derived = (d.variable for d in derivations(config).values())
     own = [*tracers(config), *declared(config)]  # last, so that their aliases win
-    return by_name([*CORE.values(), *derived, *measured_rates(config), *own])
+    return by_name([*_dynamics(config), *derived, *measured_rates(config), *own])
 
 
 def by_name(variables: Iterable[Variable]) -> dict[str, Variable]:
@@ -124,7 +134,7 @@ def record_of(name: str) -> Variable:
 def prognostic(config: Config) -> list[Variable]:
     """The variables from which all others follow, but for the precipitation."""
     balanced = state.NON_HYDROSTATIC if config.dycore_config.hydrostatic else ()
-    core = (v for v in CORE.values() if v.in_restart and v.name not in balanced)
+    core = (v for v in _dynamics(config) if v.in_restart and v.name not in balanced)
     return [*core, *tracers(config), *(v for v in declared(config) if v.in_restart)]
 
 
@@ -132,8 +142,9 @@ def default_names(config: Config) -> tuple[str, ...]:
     """What is written if nothing is named: the state and the precipitation."""
     falling = ("precipitation_rate", "accumulated_precipitation") if config.has_microphysics else ()
     core = ("u", "v", "w", "ua", "va", "pt", "delp", "delz", "ps", "phis")
+    idle = ("w", "pt", "delz") if config.dycore_config.sw_dynamics else ()
     carried = (variable.name for variable in declared(config) if variable.in_restart)
-    return (*core, *config.tracer_names, *carried, *falling)
+    return (*(n for n in core if n not in idle), *config.tracer_names, *carried, *falling)
 
 
 def name_problems(config: Config) -> list[str]:

@@ -64,7 +64,7 @@ def _potential_vorticity(air: Air) -> Array:
         *(air.once(vorticity), air.grid.coriolis, air["delp"], result, air.planet.gravity),
         on=result.domain,
     )
-    if air.space.nz > 1:
+    if not air.model.config.dycore_config.sw_dynamics:
         stencils.stratify(result, *air.once(_stratification), on=result.domain)
     return result
 
