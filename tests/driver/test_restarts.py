@@ -213,6 +213,6 @@ def test_sigterm_finishes_the_step_and_leaves_a_restart(small):
         assert "to go on: outpace run RESTART/restart.yaml" in run.stderr.read()
     assert run.returncode == 128 + signal.SIGTERM
     rest = load_config("RESTART/restart.yaml")
-    assert rest.first_step * 900 + rest.seconds == 100 * 86400
+    assert rest.first_step + rest.steps(Model(rest).start_time) == 100 * 96
     outpace("run", small, f"seconds={rest.first_step * 900}", SAVE, "restart_config.path=whole")
     assert_same_bits("RESTART", "whole")

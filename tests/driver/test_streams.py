@@ -180,7 +180,7 @@ def test_a_stream_is_overwritten_only_on_request(small, path):
 def test_what_is_no_stream_is_not_taken_for_one(small):
     Path("notes.zarr").mkdir()
     Path("notes.zarr/mine.txt").write_text("mine")
-    assert "no Zarr data" in outpace("run", small, to("notes.zarr"), "--overwrite", status=2)
+    assert "holds no stream" in outpace("run", small, to("notes.zarr"), "--overwrite", status=2)
     xr.Dataset({"time": [1.0]}).to_netcdf("theirs.nc")
     Path("text.nc").write_text("mine")
     printed = outpace("run", small, to("theirs.nc"), to("text.nc", name="b"), status=2)

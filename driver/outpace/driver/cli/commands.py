@@ -65,7 +65,14 @@ def run(
     config: ConfigFile,
     overrides: Overrides = None,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace existing output.")
+        bool, typer.Option("--overwrite", help="Replace Outpace's own existing output.")
+    ] = False,
+    resume: Annotated[
+        bool,
+        typer.Option(
+            "--resume",
+            help="Start the run, or go on from its newest restart; do nothing if it has finished.",
+        ),
     ] = False,
     log_level: Annotated[
         LogLevel, typer.Option(case_sensitive=False, help="Show this level and above.")
@@ -92,7 +99,7 @@ def run(
 
         is_verbose = log_level in (LogLevel.debug, LogLevel.info)
         bars = rank == log_rank and is_verbose and sys.stderr.isatty()
-        has_ended = simulate(loaded, comm, overwrite=overwrite, bars=bars)
+        has_ended = simulate(loaded, comm, overwrite=overwrite, resume=resume, bars=bars)
     if not has_ended:
         raise typer.Exit(TERMINATED)
 

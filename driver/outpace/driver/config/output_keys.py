@@ -48,6 +48,11 @@ class Stream(Block):
     lat_lon_spacing: Annotated[float, Field(ge=0.01, le=90.0)] | None = Field(
         default=None, description="Regrid to longitudes and latitudes this many degrees apart"
     )
+    tile_axis: bool = Field(
+        default=True,
+        description="False puts the cube's cells along one axis, and drops a plane's one tile, as "
+        "[CDO](output.md#other-tools) needs",
+    )
     precision: Precision = Field(default=32, description="Bits of a stored value")
     compression: int = Field(default=0, ge=0, le=9, description="The zlib level, without loss")
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from outpace.driver.config.schedule import Schedule
 from outpace.driver.model.coordinates import metric
 from outpace.driver.model.view import ModelView
 from outpace.util.planet.constants import (
@@ -113,10 +114,9 @@ def _hydrostatic_height(depth: np.ndarray, thickness: np.ndarray, top: float) ->
     return _top_height(depth) + scale_height - depth * below / thickness
 
 
-def report_period(model: ModelView) -> int:
-    """The steps between two reports."""
+def report_schedule(model: ModelView) -> Schedule:
+    """When the figures are logged."""
     config = model.config
-    if config.report_every is not None:
-        return round(config.report_every / config.dt_atmos)
     tenth, day = config.steps(model.start_time) / 10.0, 86400.0 / config.dt_atmos
-    return max(10, math.ceil(min(tenth, day)))
+    usual = max(10, math.ceil(min(tenth, day))) * config.dt_atmos
+    return Schedule(config.report_every or usual, config, model.start_time)

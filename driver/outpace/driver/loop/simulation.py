@@ -1,33 +1,42 @@
 """The time loop, with its output, its restarts and its checks."""
 
 import logging
-import signal
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+import weakref
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from outpace.driver.config.schema import Config
 from outpace.driver.errors import InputError, on_every_rank
-from outpace.driver.io.output.stream import StreamOutput
+from outpace.driver.io.output.continuing import Policy
+from outpace.driver.io.output.requests import inputs
 from outpace.driver.io.restart.layout import CONFIGURATION
-from outpace.driver.io.restart.writing import write_restart
-from outpace.driver.loop.budgets import budgets, report_period
+from outpace.driver.io.restart.lineage import lineage
+from outpace.driver.loop import resuming
+from outpace.driver.loop.budgets import budgets, report_schedule
 from outpace.driver.loop.health import Health
+from outpace.driver.loop.locks import Locks
+from outpace.driver.loop.outputs import outputs_of, survey
 from outpace.driver.loop.progress import Reporter
+from outpace.driver.loop.restarts import Restarts
+from outpace.driver.loop.resuming import Resumption
+from outpace.driver.loop.stopping import Stop
+from outpace.driver.model.model import Callback
 from outpace.driver.pace.formats.communication import is_alone, save_record
-from outpace.driver.pace.formats.diagnostics import Diagnostics
 from outpace.driver.pace.formats.timing import TimingCollector
-from outpace.driver.start.grid_and_time import restart_source
-from outpace.driver.start.initial_state import OwnCase
-from outpace.driver.start.loading import ConfigLike
+from outpace.driver.start.initial_state import OwnCase, starting_from
+from outpace.driver.start.loading import ConfigLike, as_config
 from outpace.driver.start.model import Model
 from outpace.driver.start.requirements import idle_parts
 
 logger = logging.getLogger(__name__)
+
+#: The models that have written output.
+_HAVE_RUN: weakref.WeakSet[Model] = weakref.WeakSet()
 
 
 def simulate(
@@ -35,7 +44,9 @@ def simulate(
     comm: Any = None,
     *,
     initial_state: OwnCase | None = None,
+    callbacks: Iterable[Callback] = (),
     overwrite: bool = False,
+    resume: bool = False,
     bars: bool = False,
 ) -> bool:
     """Make the whole run that a configuration describes, with its output and restarts.
@@ -45,57 +56,111 @@ def simulate(
             whose state or callbacks you have set.
         comm: an MPI communicator, all of whose processes make this call. A model has its own.
         initial_state: as for `Model`.
-        overwrite: replace existing output, and keep no copy of a restart that is replaced.
+        callbacks: each is given to `Model.add_callback`.
+        overwrite: replace Outpace's existing output, and keep no copy of a restart of Outpace's.
+        resume: go on from the run's newest whole restart if it has one, and write one at the end.
         bars: show progress bars rather than log lines.
 
     Returns:
-        Whether it reached its end. SIGTERM stops it sooner, with a restart.
+        Whether it reached its end. SIGTERM and `wall_time` stop it sooner, with a restart.
     """
     if isinstance(run, Model) and initial_state is not None:
         raise InputError("a model has its state already; give initial_state to Model instead")
-    model = run if isinstance(run, Model) else Model(run, comm, initial_state=initial_state)
-    simulation = Simulation(model, overwrite=overwrite)
-    simulation.run(bars=bars)
-    return simulation.finish()
+    if isinstance(run, Model) and resume:
+        raise InputError(
+            "a model has its state already; to resume, give simulate the configuration, with your "
+            "initial_state and callbacks"
+        )
+    stop, resumption = Stop(), None
+    locks = Locks(run.space.decomposition.comm if isinstance(run, Model) else comm)
+    with ExitStack() as stack:
+        if resume and not isinstance(run, Model):
+            with on_every_rank(comm):
+                run = as_config(run)
+                resuming.require_resumable(run)
+            stack.enter_context(locks.holding([run.restart_config.path]))
+            resumption = _agreed_resumption(starting_from(run, initial_state), comm)
+            if resumption.is_finished:
+                return True
+            run = resumption.config
+            initial_state = None if run.initialization.is_restart else initial_state
+        model = run if isinstance(run, Model) else Model(run, comm, initial_state=initial_state)
+        for callback in callbacks:
+            model.add_callback(callback)
+        simulation = Simulation(
+            model, overwrite=overwrite, resumption=resumption, stop=stop, locks=locks
+        )
+        stack.enter_context(simulation.locked())
+        simulation.run(bars=bars, until=stack)
+        return simulation.finish()
+
+
+def _agreed_resumption(config: Config, comm: Any) -> Resumption:
+    """Rank 0 chooses, so that all take the same restart."""
+    with on_every_rank(comm):
+        found: Any = resuming.resumption(config) if comm is None or comm.Get_rank() == 0 else None
+    return found if comm is None else comm.bcast(found)
 
 
 class Simulation:
     """Takes a model to the end of its run. Building one only looks at the files in its way."""
 
-    def __init__(self, model: Model, *, overwrite: bool) -> None:
+    def __init__(
+        self,
+        model: Model,
+        *,
+        overwrite: bool,
+        resumption: Resumption | None = None,
+        stop: Stop | None = None,
+        locks: Locks | None = None,
+    ) -> None:
         self._model = model
         self._config = config = model.config
-        self._overwrite = overwrite
+        self._overwrite, self._resumption = overwrite, resumption
         self._comm = model.space.decomposition.comm
         self._last_step = config.first_step + config.steps(model.start_time)
         self._is_alone = is_alone(self._comm)
-        self._was_terminated = False
+        self._stop, self._locks = stop or Stop(), locks or Locks(self._comm)
+        self._stopped_by: str | None = None
         self._health = Health(model)
+        self._lineage = lineage(model, model.callbacks)
 
-        self._streams: list[StreamOutput] = []
-        self._outputs: list[StreamOutput | Diagnostics] = []
         if self._is_alone:
             logger.warning("one rank of a job, run alone, writes no output and no restart")
-        else:
-            is_resumed = bool(config.output) and model.step_number == config.first_step
-            with on_every_rank(self._comm):
-                restart = restart_source(config) if is_resumed else None
-            self._streams = [StreamOutput(model, name, restart) for name in config.output]
-            self._outputs += self._streams
-            if config.diagnostics_config.path is not None:
-                self._outputs.append(Diagnostics(model, config.diagnostics_config.path))
+        self._outputs = [] if self._is_alone else outputs_of(model, has_run=self._has_run)
+        self._restarts = Restarts(
+            model,
+            self._outputs,
+            resumption.inputs if resumption else inputs(config),
+            may_replace=overwrite or resumption is not None or self._has_run,
+        )
         if config.run_mode != "Build":
-            with on_every_rank(self._comm):
+            with self.locked():
                 self._survey()
         performance = config.performance_config
         self._timing = None
         if performance.collect_performance:
             self._timing = TimingCollector(model, performance.experiment_name)
 
-    def run(self, *, bars: bool = False) -> None:
-        """Compile, and take the steps that remain."""
+    def locked(self) -> AbstractContextManager[None]:
+        """Keep other runs from the files of this one."""
+        config, restarts = self._config, self._config.restart_config
+        paths = [path for output in self._outputs for path in output.paths]
+        if (
+            self._saves_at_end
+            or restarts.interval
+            or restarts.intermediate_restart
+            or config.wall_time
+        ):
+            paths.insert(0, restarts.path)
+        return self._locks.holding(() if self._is_alone or config.run_mode == "Build" else paths)
+
+    def run(self, *, bars: bool = False, until: ExitStack | None = None) -> None:
+        """Compile, and take the steps that remain. SIGTERM is caught `until` that stack closes."""
         logger.info("%s", _summary(self._model))
-        with Reporter(bars=bars) as reporter:
+        with ExitStack() as stack:
+            reporter = stack.enter_context(Reporter(bars=bars))
+            stack.enter_context(self.locked())
             self._model.compile(reporter.compiled)
             self._health.compile()
             for output in self._outputs:
@@ -103,94 +168,131 @@ class Simulation:
             if self._config.run_mode == "Build":
                 logger.info("everything that this run needs is compiled; no step was taken")
                 return
-            for notice in idle_parts(self._config, self._model.start_time):
-                logger.warning("%s", notice)
-            with _termination_request() as terminated:
-                self._loop(reporter, terminated)
+            (until or stack).enter_context(self._stop.catching_sigterm())
+            for output in self._outputs:
+                stack.callback(output.close)
+            self._begin()
+            self._loop(reporter)
 
     def finish(self) -> bool:
         """Write what belongs at the end, and say whether the run has reached it."""
-        model, restarts = self._model, self._config.restart_config
+        model, path = self._model, self._config.restart_config.path
         if self._config.run_mode == "Build":
             return True
         if not self._is_alone:
-            with _termination_request():  # a signal must not cut the last restart short
+            with self._stop.catching_sigterm():  # a signal must not cut the last restart short
                 self._health.check_finite()
-                if restarts.save_restart or self._was_terminated:
-                    self._write_restart(restarts.path)
+                if self._saves_at_end or self._stopped_by:
+                    with self._locks.holding([path]):
+                        self._restarts.write(path, self._lineage)
         if self._timing is not None:
             self._timing.write()
         save_record(self._config, self._comm)
         has_ended = model.step_number >= self._last_step
-        if self._was_terminated and not has_ended and not self._is_alone:
+        if self._stopped_by and not has_ended and not self._is_alone:
             logger.warning(
-                "stopped by SIGTERM after step %d; to go on: outpace run %s",
-                model.step_number,
-                restarts.path / CONFIGURATION,
+                "stopped by %s after step %d; to go on: %s",
+                *(self._stopped_by, model.step_number),
+                "the same command" if self._resumption else f"outpace run {path / CONFIGURATION}",
             )
         return has_ended
 
-    def _survey(self) -> None:
-        problems: list[str] = []
-        for output in self._outputs if self._model.space.decomposition.rank == 0 else ():
-            try:
-                output.survey(self._overwrite)
-            except InputError as error:
-                problems += error.problems
-        if problems:
-            raise InputError(*problems)
+    @property
+    def _has_run(self) -> bool:
+        return self._model in _HAVE_RUN and self._model.step_number > self._config.first_step
 
-    def _loop(self, reporter: Reporter, terminated: threading.Event) -> None:
-        model = self._model
+    @property
+    def _saves_at_end(self) -> bool:
+        return self._config.restart_config.save_restart or self._resumption is not None
+
+    def _survey(self) -> Policy:
+        resumption = self._resumption
+        policy = Policy(
+            overwrite=self._overwrite,
+            continues=self._config.initialization.is_restart or self._has_run,
+            history=self._lineage.history,
+            is_resumable=resumption is not None,
+            rewindable=resumption.rewindable if resumption else (),
+            replaceable=resumption.replaceable if resumption else (),
+        )
+        survey(self._model, self._outputs, policy)
+        return policy
+
+    def _begin(self) -> None:
+        """The files may have changed, and the model have got callbacks, since this was built."""
+        model, path = self._model, self._config.restart_config.path
+        self._lineage = lineage(model, model.callbacks)
+        policy = self._survey()
+        for notice in self._notices(policy):
+            logger.warning("%s", notice)
+        with on_every_rank(self._comm):
+            if model.space.decomposition.rank == 0 and self._resumption:
+                resuming.claim(path, model.time, policy.plans)
+            elif model.space.decomposition.rank == 0 and self._outputs:
+                resuming.drop_claims(path)
+        self._restarts.output_paths = list(policy.plans)
         for output in self._outputs:
             output.begin()
+        _HAVE_RUN.add(model)
+
+    def _notices(self, policy: Policy) -> list[str]:
+        model, config, changes = self._model, self._config, self._lineage.changes
+        found = idle_parts(config, model.start_time)
+        if self._has_run and model.step_number >= self._last_step:
+            found.append("this model has made its run already; build another to repeat it")
+        if self._resumption and config.restart_config.interval is None:
+            found.append("without restart_config.interval, a kill loses all of this job's steps")
+        if changes and (config.first_step or any(plan.kept for plan in policy.plans.values())):
+            found.append(
+                f"the run that wrote {config.initialization.config.path} goes on with "
+                f"{', '.join(changes)}; its output and its restarts record that"
+            )
+        if any(change.startswith("callbacks = []") for change in changes):
+            found.append(
+                f"{config.initialization.config.path} is of a model with callbacks, which no "
+                "restart holds; add them again, as with simulate(config, callbacks=[...])"
+            )
+        return found
+
+    def _loop(self, reporter: Reporter) -> None:
+        model, stop = self._model, self._stop
         self._report()
-        total, period = self._last_step - model.step_number, report_period(model)
+        total, reports = self._last_step - model.step_number, report_schedule(model)
         started = time.perf_counter()
         for done in range(1, total + 1):
-            (self._timing or model).step()
-            flags = np.array([not self._health.looks_finite(), terminated.is_set()])
-            is_suspect, self._was_terminated = map(bool, model.space.decomposition.maximum(flags))
-            if not self._is_alone:
-                self._after_step(is_suspect)
+            with stop.timing("step"):
+                (self._timing or model).step()
+                is_late = done < total and stop.is_late(self._config.wall_time)
+                flags = np.array([not self._health.looks_finite(), stop.is_terminated, is_late])
+                is_suspect, is_terminated, is_late = model.space.decomposition.maximum(flags)
+                restarts = {} if self._is_alone else self._after_step(bool(is_suspect))
+            for folder, is_periodic in restarts.items():
+                with stop.timing("restart"):
+                    self._restarts.write(folder, self._lineage, is_periodic=is_periodic)
             reporter.stepped(done, total, time.perf_counter() - started, str(model.time))
-            if done == total or model.step_number % period == 0:
+            if done == total or reports.is_due(model.step_number):
                 self._report()
-            if self._was_terminated:
+            if is_terminated or is_late:
+                self._stopped_by = "SIGTERM" if is_terminated else "wall_time"
                 break
 
     def _report(self) -> None:
         if not self._is_alone:
             logger.info("%s: %s", self._model.time, budgets(self._model))
 
-    def _after_step(self, is_suspect: bool) -> None:
-        model, config, restarts = self._model, self._config, self._config.restart_config
-        steps = model.step_number
-        due = [output for output in self._outputs if output.is_due]
-        wants_restart = steps - 1 in restarts.intermediate_restart or (
-            restarts.interval is not None
-            and steps % round(restarts.interval / config.dt_atmos) == 0
-        )
-        if is_suspect or due or wants_restart:
+    def _after_step(self, is_suspect: bool) -> dict[Path, bool]:
+        """Check the state and write the output. Returns the restarts that are due."""
+        frequency = self._config.safety_check_frequency
+        due, restarts = [output for output in self._outputs if output.is_due], self._restarts.due()
+        if is_suspect or due or restarts:
             self._health.check_finite()
-        if config.safety_check_frequency and steps % config.safety_check_frequency == 0:
+        if frequency and self._model.step_number % frequency == 0:
             self._health.check_bounds()
-        for stream in self._streams:
-            stream.observe()
+        for output in self._outputs:
+            output.observe()
         for output in due:
             output.write()
-        if wants_restart:
-            self._write_restart(Path(f"{restarts.path}_{steps - 1}"))
-
-    def _write_restart(self, folder: Path) -> None:
-        start = self._config.initialization
-        is_own_start = start.is_restart and start.config.path.resolve() == folder.resolve()
-        write_restart(
-            self._model,
-            folder,
-            keep_previous=not (self._overwrite or is_own_start),
-            statistics={k: v for stream in self._streams for k, v in stream.unfinished().items()},
-        )
+        return restarts
 
 
 def _summary(model: Model) -> str:
@@ -205,17 +307,3 @@ def _summary(model: Model) -> str:
         f"float{space.precision}, layout {list(decomposition.layout)}, "
         f"{decomposition.ranks} processes{threads}"
     )
-
-
-@contextmanager
-def _termination_request() -> Iterator[threading.Event]:
-    """An event that SIGTERM sets, in place of ending the process."""
-    request = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield request
-        return
-    previous = signal.signal(signal.SIGTERM, lambda *_: request.set())
-    try:
-        yield request
-    finally:
-        signal.signal(signal.SIGTERM, previous)

@@ -13,9 +13,11 @@ from outpace.util.mesh.decomposition import Stagger
 from outpace.util.planet import Planet
 
 _VERTICAL = {"z": "level", "z_interface": "interface"}
-_LON = {"standard_name": "longitude", "units": "degrees_east", "bounds": "lon_bounds"}
-_LAT = {"standard_name": "latitude", "units": "degrees_north", "bounds": "lat_bounds"}
-_AREA = {"standard_name": "cell_area", "units": "m2"}
+_LON, _LAT = (
+    {"standard_name": name, "long_name": name, "units": units, "bounds": f"{name[:3]}_bounds"}
+    for name, units in (("longitude", "degrees_east"), ("latitude", "degrees_north"))
+)
+_AREA = {"standard_name": "cell_area", "long_name": "area of the cell", "units": "m2"}
 _GRID_TERMS = {
     **dict.fromkeys(("area", "lon", "lat"), Stagger.CELL),
     **dict.fromkeys(("corner_lon", "corner_lat"), Stagger.CORNER),
@@ -78,8 +80,12 @@ def _on_plane(model: ModelView, outer: str) -> dict[str, Entry]:
         lead = () if outer == "tile" else (outer,)
         faces = np.add.outer(firsts, np.arange(on_patch + 1)) if lead else np.arange(on_tile + 1)
         described = {"standard_name": f"projection_{axis}_coordinate", "units": "m"}
-        for name, index in ((axis, faces[..., 1:] - 0.5), (f"{axis}_interface", faces)):
-            found[name] = Entry((*lead, name), index * width, described | {"axis": axis.upper()})
+        for name, what, index in (
+            (axis, "centres", faces[..., 1:] - 0.5),
+            (f"{axis}_interface", "faces", faces),
+        ):
+            named = {"long_name": f"{axis} of the cells' {what}", "axis": axis.upper()}
+            found[name] = Entry((*lead, name), index * width, described | named)
     return found
 
 
@@ -124,15 +130,24 @@ def level_coordinates(model: ModelView, levels: np.ndarray) -> dict[str, Entry]:
     where = f"pressure of the layer where ps is {surface / 100.0:g} hPa"
     formula = "the pressure of an interface is ak + bk * ps"
     number = {"long_name": "layer, from 0 at the top", "standard_name": "model_level_number"}
+    number |= {"units": "1", "axis": "Z", "positive": "down"}
     return {
-        "level": Entry(("level",), levels.astype("i4"), number | {"axis": "Z", "positive": "down"}),
+        "level": Entry(("level",), levels.astype("i4"), number),
         "reference_pressure": Entry(
             ("level",),
             vertical.layer_pressure(surface)[levels] / 100.0,
             {"long_name": where, "units": "hPa"},
         ),
-        "ak": Entry(("interface",), vertical.ak, {"units": "Pa", "comment": formula}),
-        "bk": Entry(("interface",), vertical.bk, {"units": "1", "comment": formula}),
+        "ak": Entry(
+            ("interface",),
+            vertical.ak,
+            {"long_name": "hybrid coefficient a", "units": "Pa", "comment": formula},
+        ),
+        "bk": Entry(
+            ("interface",),
+            vertical.bk,
+            {"long_name": "hybrid coefficient b", "units": "1", "comment": formula},
+        ),
     }
 
 
@@ -143,5 +158,6 @@ def planet_attribute(planet: Planet) -> str:
 
 def pressure_coordinate(hectopascals: list[float]) -> Entry:
     """That of variables on pressure levels."""
-    described = {"standard_name": "air_pressure", "units": "hPa", "axis": "Z", "positive": "down"}
+    described = {"standard_name": "air_pressure", "long_name": "pressure", "units": "hPa"}
+    described |= {"axis": "Z", "positive": "down"}
     return Entry(("plev",), np.array(hectopascals, dtype=np.float64), described)

@@ -96,12 +96,28 @@ def vertical_of(field: xr.DataArray) -> str | None:
 
 class _Stream(Stored):
     def __init__(self, path: Path, dataset: xr.Dataset) -> None:
-        self.path, self.grid = path, dataset
+        self.path, self._dataset = path, dataset
+        self.grid = dataset
+        if "tile" not in dataset.dims and "lon" not in dataset.dims:
+            terms = {n: _on_tiles(dataset[n]) for n in ("lon", "lat", "area") if n in dataset}
+            self.grid = xr.Dataset(terms, attrs=dataset.attrs)
         self.names, self.times = list(map(str, dataset)), list(dataset["time"].values)
 
     def read(self, name: str, index: int) -> xr.DataArray:
         with _reading(self.path):
-            return self.grid[name].isel(time=index).load()
+            field = self._dataset[name].isel(time=index).load()
+        return field if self.grid is self._dataset else _on_tiles(field)
+
+
+def _on_tiles(field: xr.DataArray) -> xr.DataArray:
+    """A variable of a stream that has no `tile_axis`, as if it had."""
+    field = field.drop_vars(("lon", "lat", "area"), errors="ignore")
+    if "cell" not in field.dims:
+        return field.expand_dims("tile")
+    side = round((field.sizes["cell"] / 6) ** 0.5)
+    values = field.values.reshape(*field.shape[:-1], 6, side, side)
+    dims = (*field.dims[:-1], "tile", "y", "x")
+    return xr.DataArray(values, field.coords, dims, field.name, field.attrs).transpose("tile", ...)
 
 
 class _PaceOutput(Stored):

@@ -8,6 +8,8 @@ from typing import Any
 
 import netCDF4
 
+from outpace.util.files import classic as netcdf3
+from outpace.util.files.disk import flush
 from outpace.util.files.layout import StoredArray, partial_path
 
 _LARGEST_64BIT_OFFSET_VARIABLE = 2**32 - 4
@@ -87,25 +89,54 @@ def appending(path: Path) -> Iterator[netCDF4.Dataset]:
         yield file
 
 
-def truncate(path: Path, count: int) -> None:
-    """Keep only the first `count` times. A netCDF dimension cannot shrink, so this copies."""
+def truncate(path: Path, count: int, attributes: Mapping[str, Any] | None = None) -> None:
+    """Keep only the first `count` times, and give the file these further attributes.
+
+    That takes a copy, unless the file is netCDF-3 and keeps its attributes.
+    """
+    if not attributes and (found := netcdf3.sizes(path)):
+        netcdf3.keep_records(path, found, count)
+        return
     with netCDF4.Dataset(path) as old:
         old.set_auto_maskandscale(False)
         arrays = {name: _described(stored) for name, stored in old.variables.items()}
         classic = old.data_model != "NETCDF4"
-        level = 0 if classic else old["time"].filters()["complevel"]
-        with creating(path, arrays, old.__dict__, classic=classic, compression=level) as new:
-            for index in range(count):
-                for name, array in arrays.items():
-                    if array.values is None:
-                        new[name][index] = old[name][index]
+        level = 0 if classic else max(v.filters()["complevel"] for v in old.variables.values())
+        described = old.__dict__ | dict(attributes or {})
+        with creating(path, arrays, described, classic=classic, compression=level) as new:
+            copy_records(old, new, 0, count)
+            new.sync()
+            flush(partial_path(path))
+
+
+def record_axis(file: netCDF4.Dataset) -> str | None:
+    """The name of the dimension along which a file grows, if it has one."""
+    return next((name for name, dim in file.dimensions.items() if dim.isunlimited()), None)
+
+
+def records(file: netCDF4.Dataset) -> int:
+    """The length of that dimension."""
+    return sum(len(dim) for dim in file.dimensions.values() if dim.isunlimited())
+
+
+def copy_records(source: netCDF4.Dataset, target: netCDF4.Dataset, first: int, end: int) -> None:
+    """Between two files of one layout, a time at a time."""
+    source.set_auto_maskandscale(False)
+    names = [name for name, stored in source.variables.items() if _grows(stored)]
+    for index in range(first, end):
+        for name in names:
+            target[name][index] = source[name][index]
+
+
+def _grows(stored: Any) -> bool:
+    return any(dim.isunlimited() for dim in stored.get_dims()[:1])
 
 
 def _described(stored: Any) -> StoredArray:
     dims, attributes, chunks = stored.dimensions, stored.__dict__, stored.chunking()
     fill = attributes.pop("_FillValue", None)
     chunks = tuple(chunks) if isinstance(chunks, list) else None
-    if dims[:1] == ("time",):
+    if _grows(stored):
         return StoredArray(dims, (0, *stored.shape[1:]), stored.dtype, attributes, fill, chunks)
     return StoredArray(dims, stored.shape, stored.dtype, attributes, fill, chunks, stored[...])
 

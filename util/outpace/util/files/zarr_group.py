@@ -1,7 +1,9 @@
 """Writing a Zarr group of format 2, as xarray reads it. Zarr is slow to import, so that waits."""
 
+import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,8 @@ import numpy as np
 from outpace.util.files.layout import StoredArray
 
 _DIMENSIONS = "_ARRAY_DIMENSIONS"
+#: Metadata and chunks, and those of them that a killed writer left unfinished.
+_OWN_FILE = re.compile(r"(\.z(array|attrs|group|metadata)|[\d.]+)(\.[0-9a-f]{32}\.partial)?")
 
 
 class ZarrGroup:
@@ -66,9 +70,13 @@ class ZarrGroup:
             if array.values is not None:
                 _storing_every_chunk(created)[...] = array.values
 
-    def resize(self, count: int) -> dict[str, Any]:
+    def resize(self, count: int, only: Collection[str] | None = None) -> dict[str, Any]:
         """Make each array that runs along time hold `count` times, and return those by name."""
-        series = {name: a for name, a in self.arrays().items() if dims_of(a)[:1] == ("time",)}
+        series = {
+            name: array
+            for name, array in self.arrays().items()
+            if dims_of(array)[:1] == ("time",) and (only is None or name in only)
+        }
         for array in series.values():
             array.resize((count, *array.shape[1:]))
         return series
@@ -83,6 +91,17 @@ class ZarrGroup:
 def dims_of(array: Any) -> tuple[str, ...]:
     """The names of a stored array's axes."""
     return tuple(array.attrs.get(_DIMENSIONS, ()))
+
+
+def stranger(folder: Path, arrays: Collection[str] = ()) -> Path | None:
+    """Something in a group's or an array's folder that is no part of it, or of these arrays."""
+    for entry in sorted(folder.iterdir()):
+        if entry.name in arrays and entry.is_dir():
+            if found := stranger(entry):
+                return found
+        elif entry.is_dir() or not _OWN_FILE.fullmatch(entry.name):
+            return entry
+    return None
 
 
 def _storing_every_chunk(array: Any) -> Any:

@@ -6,6 +6,8 @@ from pathlib import Path
 from outpace.driver.config.intervals import Interval
 from outpace.driver.config.schema import Config, Stream
 from outpace.driver.config.unchecked import Draft, Key
+from outpace.driver.errors import InputError
+from outpace.driver.io.output.stream_files import COORDINATES
 from outpace.driver.model.variables import catalog, default_names, unknown
 from outpace.util.arrays.variable import INTERFACES, Variable
 from outpace.util.planet import EARTH
@@ -24,6 +26,8 @@ def _misfit(name: str, variable: Variable, stream: Stream) -> str | None:
     if variable.is_staggered and (stream.pressure_levels or stream.lat_lon_spacing):
         instead = f"; use {name}a" if name in ("u", "v") else ""
         return f"{name} lives on cell faces and cannot be interpolated{instead}"
+    if variable.is_staggered and not stream.tile_axis:
+        return f"{name} lives on cell faces, so needs a stream with its tile_axis"
     if variable.on == INTERFACES and (stream.pressure_levels or stream.levels):
         return f"{name} lives on interfaces, so needs a stream with all levels; or use pressure"
     return None
@@ -35,8 +39,18 @@ def check_variables(config: Config, draft: Draft) -> None:
     for key, stream in config.output.items():
         for name in stream.variables:
             reason = _misfit(name, known[name], stream) if name in known else unknown(name, known)
+            if name in known and name in (*COORDINATES, "cell"):
+                reason = f"{name} is the name of a coordinate in the file"
             if reason:
                 draft.problems.append(f"{draft.place(('output', key, 'variables'))}: {reason}")
+
+
+def inputs(config: Config) -> list[Path]:
+    """The files and folders that a run starts from, which it must never replace."""
+    start, grid = config.initialization, config.grid_config.config
+    named = [value for block in (grid, start.case or ()) for _, value in block]
+    named += [start.config.path] * start.is_restart
+    return [value.resolve() for value in named if isinstance(value, Path)]
 
 
 def check_outputs(config: Config, draft: Draft) -> None:
@@ -56,6 +70,10 @@ def check_outputs(config: Config, draft: Draft) -> None:
             draft.refuse((*key, "path"), f"{path} is a folder, not a file")
         if (other := taken.setdefault(path.resolve(), f"output.{name}")) != f"output.{name}":
             draft.refuse((*key, "path"), f"{path} is the path of {other} too")
+    for path, owner in taken.items():
+        is_whole = owner != "diagnostics_config"
+        if held := next((i for i in inputs(config) if is_whole and i.is_relative_to(path)), None):
+            draft.refuse((*owner.split("."), "path"), f"would replace {held}, which the run reads")
     _check_interval(config, config.report_every, draft, ("report_every",))
     _check_restarts(config, draft, taken)
 
@@ -88,15 +106,27 @@ def _check_interval(config: Config, seconds: Interval | None, draft: Draft, key:
 def _check_restarts(config: Config, draft: Draft, outputs: dict[Path, str]) -> None:
     restarts, key = config.restart_config, ("restart_config", "path")
     _check_interval(config, restarts.interval, draft, ("restart_config", "interval"))
-    folder = restarts.path.resolve()
+    for name in ("dated", "keep"):
+        if getattr(restarts, name) and not restarts.interval and draft.is_sound("restart_config"):
+            draft.refuse(("restart_config", name), "needs restart_config.interval")
+    folder, is_wanted = restarts.path.resolve(), restarts.save_restart or config.wall_time
     if Path.cwd().is_relative_to(folder) or os.path.ismount(folder):
-        if restarts.save_restart or restarts.path != Path("RESTART"):
+        if is_wanted or restarts.path != Path("RESTART"):
             draft.refuse(key, f"{restarts.path} cannot be replaced as a whole; name a folder in it")
     elif any(output.is_relative_to(folder) for output in outputs):
         draft.refuse(key, f"{restarts.path} is replaced as a whole, so cannot hold the output")
-    elif restarts.save_restart or restarts.intermediate_restart or restarts.interval:
+    elif is_wanted or restarts.intermediate_restart or restarts.interval:
         _check_folder(restarts.path, draft, key)
         _check_folder(folder.parent, draft, key)
+
+
+def check_restart_folder(config: Config) -> None:
+    """Raise unless the last restart could be written, though the configuration may not ask it."""
+    draft, restarts = Draft("configuration"), config.restart_config
+    saving = {"restart_config": restarts.model_copy(update={"save_restart": True})}
+    check_outputs(config.model_copy(update=saving), draft)
+    if draft.problems:
+        raise InputError(*draft.problems)
 
 
 def _check_folder(path: Path, draft: Draft, key: Key) -> None:

@@ -34,6 +34,7 @@ class Manifest(NamedTuple):
     callbacks: tuple[str, ...]
     outputs: frozenset[Path]
     is_periodic: bool
+    is_rotating: bool
 
     @property
     def dt(self) -> float:
@@ -52,24 +53,29 @@ class Manifest(NamedTuple):
 def read_manifest(folder: Path) -> Manifest | None:
     """That of a folder, unless it has none that can be read. `FortranSource` says why not."""
     try:
-        told = json.loads(read_text(folder / layout.MANIFEST))
-        time = ModelTime.parse(told["time"], told["calendar"])
-        elapsed = told.get("elapsed_seconds", told["steps"] * told["configuration"]["dt_atmos"])
-        return Manifest(
-            folder,
-            time,
-            told["steps"],
-            elapsed,
-            frozenset((*told["files"], layout.MANIFEST, layout.CONFIGURATION)),
-            told["configuration"],
-            told.get("began", {"time": str(time.after(-elapsed))}),
-            tuple(told.get("history", ())),
-            tuple(told.get("callbacks", ())),
-            frozenset(map(Path, told.get("outputs", ()))),
-            told.get("periodic", False),
-        )
+        return parsed(folder, json.loads(read_text(folder / layout.MANIFEST)))
     except (InputError, ValueError, KeyError, TypeError, OverflowError):
         return None
+
+
+def parsed(folder: Path, told: dict[str, Any]) -> Manifest:
+    """From the file's JSON. The first release wrote none of the keys that have a default."""
+    time = ModelTime.parse(told["time"], told["calendar"])
+    elapsed = told.get("elapsed_seconds", told["steps"] * told["configuration"]["dt_atmos"])
+    return Manifest(
+        folder,
+        time,
+        told["steps"],
+        elapsed,
+        frozenset((*told["files"], layout.MANIFEST, layout.CONFIGURATION)),
+        told["configuration"],
+        told.get("began", {"time": str(time.after(-elapsed))}),
+        tuple(told.get("history", ())),
+        tuple(told.get("callbacks", ())),
+        frozenset(map(Path, told.get("outputs", ()))),
+        told.get("periodic", False),
+        told.get("rotating", True),
+    )
 
 
 def manifest_of_start(config: Config) -> Manifest | None:

@@ -3,22 +3,24 @@
 import dataclasses
 import json
 import logging
-import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import netCDF4
 import numpy as np
 
 from outpace.driver.config.calendars import CALENDARS
-from outpace.driver.config.schema import LENGTH_KEYS
-from outpace.driver.config.yaml_files import as_timestamp, to_yaml
+from outpace.driver.config.yaml_files import to_yaml
 from outpace.driver.errors import RunError, on_every_rank, writing
 from outpace.driver.io.restart import folders, layout
+from outpace.driver.io.restart.folders import Folders
+from outpace.driver.io.restart.lineage import Lineage
+from outpace.driver.io.restart.manifest import Manifest, parsed
+from outpace.driver.io.restart.next_part import next_part
 from outpace.driver.model.coordinates import attributes
 from outpace.driver.model.tiles import pieces, tile_shape, written_tiles
 from outpace.driver.model.variables import catalog
@@ -28,56 +30,53 @@ from outpace.util.files import netcdf
 from outpace.util.files.layout import StoredArray, holding
 from outpace.util.mesh.decomposition import Decomposition
 
-_PART_OF_A_RESTART = re.compile(
-    r"(fv_core|fv_tracer|fv_srf_wnd|precipitation|statistics|components|atmos_model|coupler)"
-    r"\.res(\..*nc(\.\d+)?)?"
-    r"|restart_(dycore|physics)_state_\d+\.nc|manifest\.json|restart\.yaml"
-)
-
 logger = logging.getLogger(__name__)
 
 
-def holds_restart(folder: Path) -> bool:
-    """Whether `folder` has any file of a restart."""
-    return folder.is_dir() and any(_is_restart_file(entry.name) for entry in folder.iterdir())
+class Occasion(NamedTuple):
+    """What a restart holds beside the model.
 
+    Attributes:
+        statistics: the output's running totals.
+        outputs, is_periodic: as in a `Manifest`.
+    """
 
-def _is_restart_file(name: str) -> bool:
-    return _PART_OF_A_RESTART.fullmatch(name) is not None
+    lineage: Lineage
+    statistics: dict[str, np.ndarray]
+    outputs: Collection[Path]
+    is_periodic: bool
 
 
 def write_restart(
-    model: ModelView, folder: Path, *, keep_previous: bool, statistics: dict[str, np.ndarray]
+    model: ModelView, folder: Path, occasion: Occasion, family: Folders, *, may_replace: bool
 ) -> None:
-    """Write the model's state. Every process must call this.
+    """Write the model's state into one of the folders of `family`. Every process must call this.
 
-    The folder changes all at once, when every file is on disk. With `keep_previous`, a restart
-    that it held moves to `<folder>.previous`. `statistics` are the output's running totals.
+    The folder changes all at once, when every file is on disk. See `Folders.publish`.
     """
     decomposition = model.space.decomposition
     comm, is_root = decomposition.comm, decomposition.rank == 0
-    staging = folders.staging_folder(folder)
+    staging, moved = family.staging(folder), None
     try:
         with on_every_rank(comm), writing(folder):
             if is_root:
-                shutil.rmtree(staging, ignore_errors=True)
+                family.clear_hidden(folder)
                 staging.mkdir(parents=True)
         with writing(folder):
             known = {v.restart_name or v.name: v for v in catalog(model.config).values()}
-            unfinished = {layout.STATISTICS: statistics} if statistics else {}
+            unfinished = {layout.STATISTICS: occasion.statistics} if occasion.statistics else {}
             for stem, fields in (_tile_files(model) | unfinished).items():
                 _write_tiles(staging, stem, fields, known, decomposition)
         if comm is not None:
             comm.barrier()
         with on_every_rank(comm), writing(folder):
             if is_root:
-                _write_small_files(model, staging, folder)
-                keep_previous = keep_previous and holds_restart(folder)
-                folders.publish(folder, keep_previous=keep_previous, is_superseded=_is_restart_file)
+                _write_small_files(model, occasion, staging, folder)
+                moved = family.publish(folder, may_replace=may_replace)
     except RunError:
         shutil.rmtree(staging, ignore_errors=True)
         raise
-    kept = f"; the one that was there is now {folder}.previous" if keep_previous else ""
+    kept = f"; the one that was there is now {folder.with_name(moved.name)}" if moved else ""
     logger.info("wrote the restart %s for %s%s", folder, model.time, kept)
 
 
@@ -153,7 +152,7 @@ def _axis(name: str, units: str) -> dict[str, str]:
     return {"long_name": name, "units": units, "cartesian_axis": name[0].upper()}
 
 
-def _write_small_files(model: ModelView, staging: Path, folder: Path) -> None:
+def _write_small_files(model: ModelView, occasion: Occasion, staging: Path, folder: Path) -> None:
     levels = model.grid.vertical
     shapes = dict.fromkeys(("ak", "bk"), levels.ak.shape)
     with _create(staging / layout.LEVELS, shapes, {}) as file:
@@ -165,7 +164,7 @@ def _write_small_files(model: ModelView, staging: Path, folder: Path) -> None:
         folders.flush(staging / name)
 
     time = model.time
-    start = time.after(-model.step_number * model.config.dt_atmos)
+    start = model.config.origin(model.start_time)
     now = _time_line(time.to_fortran(), "Current model time:")
     write(layout.SOLO_TIME, now)
     write(
@@ -180,17 +179,23 @@ def _write_small_files(model: ModelView, staging: Path, folder: Path) -> None:
         "time": str(time),
         "calendar": time.calendar,
         "steps": model.step_number,
+        "elapsed_seconds": model.config.elapsed(model.step_number),
+        "began": occasion.lineage.began,
+        "history": occasion.lineage.history,
+        "callbacks": occasion.lineage.callbacks,
+        "outputs": sorted(map(str, occasion.outputs)),
+        "periodic": occasion.is_periodic,
         "grid": model.config.grid_label,
         "rotating": model.is_rotating,
         "planet": dataclasses.asdict(model.grid.planet),
         "files": sorted(entry.name for entry in staging.iterdir()),
         "configuration": model.config.with_acoustic_steps().model_dump(
             mode="json",
-            exclude={"backend", "orchestrate", "run_mode", "precision", "layout", "threads"},
+            exclude={"backend", "orchestrate", "run_mode", "layout", "threads"},
         ),
     }
     write(layout.MANIFEST, json.dumps(manifest, indent=1) + "\n")
-    write(layout.CONFIGURATION, to_yaml(_continuation(model, folder)))
+    write(layout.CONFIGURATION, to_yaml(_continuation(model, parsed(folder, manifest))))
 
 
 def _time_line(numbers: list[int], label: str) -> str:
@@ -198,26 +203,10 @@ def _time_line(numbers: list[int], label: str) -> str:
     return f"{fields}        {label} year, month, day, hour, minute, second\n"
 
 
-def _continuation(model: ModelView, folder: Path) -> dict[str, Any]:
+def _continuation(model: ModelView, restart: Manifest) -> dict[str, Any]:
     """The configuration that finishes this run, or after its end runs as long again."""
     config = model.config
-    values = config.model_dump(mode="json", exclude={"layout", "threads", "run_mode"})
-    values["initialization"] = {
-        "type": "restart",
-        "config": {
-            "path": str(folder),
-            "start_time": as_timestamp(str(model.time)),
-            "calendar": model.time.calendar,
-        },
-    }
-    values["grid_config"]["config"].update(
-        eta_file=None, restart_path=None, rotating=model.is_rotating
-    )
-    values.update(first_step=model.step_number, output_initial_state=False)
-    values["restart_config"]["intermediate_restart"] = [
-        step for step in config.restart_config.intermediate_restart if step >= model.step_number
-    ]
-    remaining = config.first_step + config.steps(model.start_time) - model.step_number
-    if remaining > 0:
-        values.update(dict.fromkeys(LENGTH_KEYS, 0), seconds=remaining * config.dt_atmos)
-    return values
+    values = next_part(config, model.start_time, restart)
+    if model.step_number >= config.first_step + config.steps(model.start_time):
+        values["length_from"] = None
+    return {key: values[key] for key in values if key not in ("layout", "threads", "run_mode")}

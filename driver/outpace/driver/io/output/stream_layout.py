@@ -1,0 +1,145 @@
+"""The dimensions, coordinates and attributes in a stream's file, by the CF conventions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from outpace.driver.config.schema import Stream
+from outpace.driver.io.output.stream_files import time_series
+from outpace.driver.model import coordinates
+from outpace.driver.model.coordinates import Entry
+from outpace.driver.model.view import ModelView
+from outpace.util.arrays.variable import Variable
+from outpace.util.files.layout import StoredArray
+
+_CELL_METHODS = {"instant": "point", "mean": "mean", "min": "minimum", "max": "maximum"}
+
+#: CDO would take these for fields on grids of their own, and then refuse to regrid the file.
+_NO_FIELDS = ("ak", "bk", "reference_pressure")
+
+
+class StreamLayout:
+    """That of a stream of these variables, on these of the model's layers or on its pressures."""
+
+    def __init__(
+        self,
+        model: ModelView,
+        stream: Stream,
+        variables: Mapping[str, Variable],
+        levels: np.ndarray,
+    ) -> None:
+        self._model, self._stream, self._variables, self._levels = model, stream, variables, levels
+
+    def constants(self, cells: dict[str, Entry]) -> dict[str, Entry]:
+        """All coordinates but the time, given those of the model's cells or of a lat-lon grid."""
+        found = cells if self._stream.lat_lon_spacing else self._on_own_cells(cells)
+        found = found | coordinates.level_coordinates(self._model, self._levels)
+        for name in _NO_FIELDS:
+            found[name] = found[name]._replace(
+                attributes=found[name].attributes | {"cdi": "ignore"}
+            )
+        if self._stream.pressure_levels:
+            del found["level"], found["reference_pressure"]
+            found["plev"] = coordinates.pressure_coordinate(
+                sorted(set(self._stream.pressure_levels))
+            )
+        elif surface := self._surface_pressure():
+            found |= self._hybrid_levels(found["level"], surface)
+        return found
+
+    def series(self, constants: Mapping[str, Entry], time_units: str) -> dict[str, StoredArray]:
+        """The time and the variables."""
+        time = {"standard_name": "time", "long_name": "time", "axis": "T", "units": time_units}
+        time |= {"calendar": self._model.time.date.calendar}
+        found = {"time": time_series((), (), "f8", time)}
+        if self._stream.statistic != "instant":
+            found["time"] = time_series((), (), "f8", time | {"bounds": "time_bounds"})
+            found["time_bounds"] = time_series(("side",), (2,), "f8", {})
+        nx, ny = self._model.config.tile_cells
+        sizes = {"x": nx, "y": ny, "x_interface": nx + 1, "y_interface": ny + 1}
+        sizes |= {e.dims[0]: len(e.values) for e in constants.values() if len(e.dims) == 1}
+        return found | {name: self._series(v, sizes) for name, v in self._variables.items()}
+
+    def attributes(self, constants: Mapping[str, Entry]) -> dict[str, Any]:
+        """Those of the file that say how to read it."""
+        auxiliary = [name for name, entry in constants.items() if entry.dims != (name,)]
+        auxiliary += ["time_bounds"] * (self._stream.statistic != "instant")
+        return {"Conventions": "CF-1.11", "coordinates": " ".join(auxiliary)}
+
+    def place(self, tile: int, values: np.ndarray) -> tuple[tuple[Any, ...], np.ndarray]:
+        """Where within one time a tile's values (..., y, x) go, and in which shape."""
+        if self._stream.tile_axis:
+            return (tile,), values
+        if self._model.config.is_plane:
+            return (...,), values
+        flat = values.reshape(*values.shape[:-2], -1)
+        return (..., slice(tile * flat.shape[-1], (tile + 1) * flat.shape[-1])), flat
+
+    def _on_own_cells(self, cells: dict[str, Entry]) -> dict[str, Entry]:
+        config = self._model.config
+        if self._stream.tile_axis:
+            tiles = np.arange(config.topology.tiles, dtype="i4")
+            described = {"long_name": "face of the cube, or 0 on a plane"}
+            return cells | {"tile": Entry(("tile",), tiles, described)}
+        found = dict(cells)
+        for name, (dims, values, described) in cells.items():
+            if dims[0] == "tile" and config.is_plane:
+                found[name] = Entry(dims[1:], values[0], described)
+            elif dims[0] == "tile":
+                flat = values.reshape(-1, *values.shape[3:])
+                found[name] = Entry(("cell", *dims[3:]), flat, described)
+        return found
+
+    def _surface_pressure(self) -> str | None:
+        """Its name in this stream, if the pressure of every layer follows from it."""
+        nz = self._model.config.nz
+        if self._stream.statistic in ("min", "max") or nz == 1 or len(self._levels) < nz:
+            return None
+        return next((name for name, v in self._variables.items() if v.name == "ps"), None)
+
+    def _hybrid_levels(self, level: Entry, surface: str) -> dict[str, Entry]:
+        """CF's appendix D. The layers keep their numbers."""
+        described = level.attributes | {
+            "standard_name": "atmosphere_hybrid_sigma_pressure_coordinate",
+            "computed_standard_name": "air_pressure",
+            "formula_terms": f"ap: ak_layer b: bk_layer ps: {surface}",
+            "bounds": "level_bounds",
+        }
+        terms = {"formula_terms": f"ap: ak_bounds b: bk_bounds ps: {surface}"}
+        found = {
+            "level": level._replace(attributes=described),
+            "level_bounds": Entry(("level", "side"), level.values[:, None] + [-0.5, 0.5], terms),
+        }
+        vertical = self._model.grid.vertical
+        for name, units, values in (("ak", "Pa", vertical.ak), ("bk", "1", vertical.bk)):
+            ends = np.stack([values[:-1], values[1:]], axis=-1)
+            for suffix, dims, held, where in (
+                ("layer", ("level",), ends.mean(-1), "midway between a layer's interfaces"),
+                ("bounds", ("level", "side"), ends, "at a layer's top and bottom"),
+            ):
+                about = {"long_name": f"{name} {where}", "units": units}
+                found[f"{name}_{suffix}"] = Entry(dims, held, about)
+        return found
+
+    def _series(self, variable: Variable, sizes: Mapping[str, int]) -> StoredArray:
+        stream, config = self._stream, self._model.config
+        *vertical, y, x = coordinates.dimensions(variable)
+        vertical = ["plev"] if vertical and stream.pressure_levels else vertical
+        described = coordinates.attributes(variable)
+        described["cell_methods"] = f"time: {_CELL_METHODS[stream.statistic]}"
+        if stream.lat_lon_spacing is not None:
+            dims = (*vertical, "lat", "lon")
+        elif stream.tile_axis:
+            dims = ("tile", *vertical, y, x)
+        else:
+            dims = (*vertical, y, x) if config.is_plane else (*vertical, "cell")
+        if "tile" not in dims:  # CDO would read the areas of six tiles into the room for one
+            described["cell_measures"] = "area: area"
+        if not (stream.lat_lon_spacing or variable.is_staggered or config.is_plane):
+            described["coordinates"] = "lon lat"
+        shape = tuple(sizes[dim] for dim in dims)
+        array = time_series(dims, shape, f"f{stream.precision // 8}", described)
+        if "cell" in dims:
+            return array._replace(chunks=(1, *shape[:-1], sizes["x"] * sizes["y"]))
+        return array
