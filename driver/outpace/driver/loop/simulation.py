@@ -19,6 +19,7 @@ from outpace.driver.io.restart.lineage import lineage
 from outpace.driver.loop import resuming
 from outpace.driver.loop.budgets import budgets, report_schedule
 from outpace.driver.loop.health import Health
+from outpace.driver.loop.layer_budgets import layer_budgets
 from outpace.driver.loop.locks import Locks
 from outpace.driver.loop.outputs import outputs_of, survey
 from outpace.driver.loop.progress import Reporter
@@ -278,7 +279,8 @@ class Simulation:
 
     def _report(self) -> None:
         if not self._is_alone:
-            logger.info("%s: %s", self._model.time, budgets(self._model))
+            figures = layer_budgets if self._config.dycore_config.sw_dynamics else budgets
+            logger.info("%s: %s", self._model.time, figures(self._model))
 
     def _after_step(self, is_suspect: bool) -> dict[Path, bool]:
         """Check the state and write the output. Returns the restarts that are due."""
