@@ -69,7 +69,7 @@ class FreeFlow:
             self._external_mode = ExternalModeDamping(grid, options.d_ext)
         self._forcing = None
         if options.sw_wave_forcing != 0.0:
-            self._forcing = WaveForcing(grid, options.sw_wave_forcing, dt)
+            self._forcing = WaveForcing(grid, options.sw_wave_forcing)
         self._uniform = space.array(CELLS)
         self._uniform.data[...] = 1.0
 
@@ -77,16 +77,13 @@ class FreeFlow:
         """Advance the wind, the thickness and `tracers` by one time step, which ends at `day`."""
         space, terrain = self._space, state.surface_geopotential
         space.exchange(state.pressure_thickness)
-        if self._forcing is None:
-            space.exchange(terrain)
-        else:
-            self._forcing.after_step(terrain, day)
-        for round_number in space.count_up(0, self._rounds):
-            for step_number in space.count_up(0, self._steps):
-                half_way = terrain
-                if self._forcing:
-                    half_way = self._forcing.at_half_step(day, round_number, step_number)
+        space.exchange(terrain)
+        half_way = self._forcing(terrain, day) if self._forcing else terrain
+        for _ in space.repeat(self._rounds):
+            for _ in space.repeat(self._steps):
                 self._step(state.wind, state.pressure_thickness, tracers, half_way, terrain)
+                if self._forcing:  # As in FV3, the bottom moves all the way in the first step.
+                    space.copy(terrain, half_way, on=CELLS.grow(1).surface)
             # Two tiles each hold the winds of their common edge, which round-off would part.
             space.synchronize(*state.wind)
 

@@ -8,7 +8,6 @@ from gt4py.cartesian.gtscript import FORWARD, computation, interval
 from outpace.dsl import CELLS, Array, Parameter, Real, Surface, stencil
 from outpace.fv3core.grid import Grid
 
-_DAY = 86400.0
 _RISE, _FALL_BEGINS = 4.0, 16.0  # days
 
 
@@ -21,43 +20,33 @@ def wave_amplitude(day: float) -> float:
 
 
 @stencil
-def _raise_bottom(
-    wave: Surface, terrain: Surface, first: Real, later: Real, round_number: Real, step_number: Real
-) -> None:
+def _move_bottom(wave: Surface, terrain: Surface, half_way: Surface, amplitude: Real) -> None:
     with computation(FORWARD), interval(...):
-        terrain = (first if round_number + step_number == 0.0 else later) * wave
+        half_way = 0.5 * (terrain + amplitude * wave)
+        terrain = amplitude * wave
 
 
 class WaveForcing:
     """Zonal wavenumber 1 in the northern hemisphere. Fortran FV3: `case9_forcing1`, 2.
 
-    As in FV3, the bottom takes its new height once in a time step. Only the first C-grid step
-    feels the mean of the old and the new.
-
     Args:
         height: of the wave's crest, at 45 degrees north, in m.
     """
 
-    def __init__(self, grid: Grid, height: float, dt: float) -> None:
-        self._space, self._days_per_step = grid.space, dt / _DAY
+    def __init__(self, grid: Grid, height: float) -> None:
+        self._space = grid.space
         lon, lat = grid.metrics.lon, grid.metrics.lat
         is_north = np.sin(lat) > 0.0
         cotangent2 = np.tan(np.where(is_north, 0.5 * np.pi - lat, 0.0)) ** 2
         shape = cotangent2 * np.exp(1.0 - cotangent2) * np.sin(lon)
         self._wave = grid.space.surface(grid.planet.gravity * height * shape)
 
-    def after_step(self, terrain: Array, day: Parameter | float) -> None:
-        """Set the geopotential of the bottom, with its halo, for a time step that ends at `day`."""
-        amplitude = Parameter.derive(wave_amplitude, day)
-        _raise_bottom(self._wave, terrain, amplitude, amplitude, 0.0, 0.0, on=CELLS.grow(2))
+    def __call__(self, terrain: Array, day: Parameter | float) -> Array:
+        """Set the bottom's geopotential to that of `day`, and return the mean of old and new.
 
-    def at_half_step(
-        self, day: Parameter | float, round_number: Parameter, step_number: Parameter
-    ) -> Array:
-        """The geopotential that one of the C-grid steps within that time step feels."""
-        new = Parameter.derive(wave_amplitude, day)
-        old = Parameter.derive(wave_amplitude, day - self._days_per_step)
-        terrain = self._space.scratch(CELLS.surface)
-        numbers = round_number, step_number
-        _raise_bottom(self._wave, terrain, 0.5 * (old + new), new, *numbers, on=CELLS.grow(1))
-        return terrain
+        Both have two halo cells, which `terrain` needs on entry too.
+        """
+        half_way = self._space.scratch(CELLS.surface)
+        amplitude = Parameter.derive(wave_amplitude, day)
+        _move_bottom(self._wave, terrain, half_way, amplitude, on=CELLS.grow(2))
+        return half_way
