@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from outpace.dsl import CELLS, Array
 from outpace.fv3core.acoustics import AcousticLoop, Air, Smoother
+from outpace.fv3core.angular_momentum import AngularMomentumFixer
 from outpace.fv3core.energy_fixer import EnergyFixer
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.hydrostatic_balance import HydrostaticThermodynamics
@@ -12,7 +13,6 @@ from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.physics_coupling import PhysicsCoupling
 from outpace.fv3core.rayleigh_damping import SlowRayleighDamping
 from outpace.fv3core.remap import VerticalRemap
-from outpace.fv3core.remap.angular_momentum import AngularMomentumFixer
 from outpace.fv3core.remap.interfaces import InterfacePressures, logarithm
 from outpace.fv3core.remap.negative_water import remove_negative_water
 from outpace.fv3core.state import State

@@ -19,6 +19,7 @@ BUILT_IN = {
     "microphysics": "outpace.physics.microphysics.component:CloudMicrophysics",
     "subgrid_mixing": "outpace.physics.subgrid_mixing.component:TwoLayerMixing",
     "boundary_layer": "outpace.physics.boundary_layer.component:SeaBoundaryLayer",
+    "gfdl_simple_physics": "outpace.physics.simple_physics.component:SimplePhysics",
     "held_suarez": "outpace.physics.held_suarez.component:HeldSuarez",
 }
 

@@ -11,6 +11,7 @@ from outpace.driver.config.initialization import CASE_OPTIONS
 from outpace.driver.config.schema import LENGTH_KEYS
 from outpace.fv3core.options import UNIMPLEMENTED, WITHOUT_EFFECT, DynamicsOptions
 from outpace.physics.microphysics.options import MicrophysicsOptions
+from outpace.physics.simple_physics.options import RoughnessOptions, SimplePhysicsOptions
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,13 @@ _INTEGRATED_PHYSICS = _words(
     "te_err tw_err"
 )
 _OUTSIDE_THE_CORE = (*_THERMODYNAMICS, *_SIMPLE_PHYSICS, *_INTEGRATED_PHYSICS)
+_RESTORING = "sst_restore_timescale"
+_OF_ROUGHNESS = tuple(name for name in RoughnessOptions.model_fields if name != "interval")
+_OF_SIMPLE_PHYSICS = tuple(
+    name
+    for name in SimplePhysicsOptions.model_fields
+    if name not in (*RoughnessOptions.model_fields, _RESTORING)
+)
 
 #: Entries of `fv_core_nml` that only print, or that belong to a feature which is refused.
 CORE_HARMLESS = _words(
@@ -122,12 +130,12 @@ GROUPS = {
     ),
     "sim_phys_nml": Group(
         moved=_dynamics(_SIMPLE_PHYSICS),
-        harmless=_words(
-            "print_freq rd_zur tau_winds tau_temp tau_press sst_restore_timescale tau_surf_drag"
-        ),
-        read=("do_zurita_hs",),
-        fixed=_off("do_k_warm_rain do_gfdl_sim_phys do_ls_cond do_surf_drag do_terminator"),
+        harmless=_words("print_freq rd_zur tau_winds tau_temp tau_press tau_surf_drag"),
+        read=("do_zurita_hs", "do_gfdl_sim_phys", _RESTORING),
+        fixed=_off("do_k_warm_rain do_ls_cond do_surf_drag do_terminator"),
     ),
+    "gfdl_sim_phys_nml": Group(read=_OF_SIMPLE_PHYSICS, fixed=_off("cloudy_rad")),
+    "ocean_rough_nml": Group(read=_OF_ROUGHNESS, harmless=("roughness_init",)),
     "reed_sim_phys_nml": Group(read=tuple(REED_FIXED)),
     "fv_grid_nml": Group(harmless=("grid_name",), read=("grid_file",)),
     "fv_nest_nml": Group(
@@ -143,7 +151,7 @@ HARMLESS_GROUPS = _words(
     "fms_nml fms_io_nml fms2_io_nml fms_affinity_nml mpp_nml mpp_io_nml mpp_domains_nml "
     "memutils_nml diag_manager_nml sat_vapor_pres_nml fv_diag_column_nml fv_diag_plevs_nml "
     "nest_nml surf_map_nml external_ic_nml coarse_graining_nml fv_nwp_nudge_nml "
-    "gfdl_sim_phys_nml kessler_sim_phys_nml ocean_rough_nml"
+    "kessler_sim_phys_nml"
 )
 
 #: Groups of other programs, which GFDL's namelists for the solo model hold though it skips them.

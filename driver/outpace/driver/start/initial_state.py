@@ -18,6 +18,7 @@ from outpace.fv3core.grid import Grid
 from outpace.fv3core.initial.atmosphere import hydrostatic_depth
 from outpace.fv3core.state import State
 from outpace.physics.component import InlineComponent
+from outpace.physics.simple_physics.component import SEA_TEMPERATURES, SimplePhysics
 
 #: A user's own case.
 OwnCase = Callable[[Grid], Atmosphere | Layer]
@@ -71,6 +72,10 @@ def set_initial_state(
             fields[initial].view[:] = fields[wind].view[:]
     if details.add_noise > 0.0:
         _add_noise(state.temperature, details.add_noise, details.noise_seed)
+    for component in config.components:
+        if isinstance(component, SimplePhysics) and component.options.sea_follows_air:
+            for name in set(SEA_TEMPERATURES) - set(stored):
+                fields[name].view[:] = state.temperature.view[:][..., -1]
     if details.make_nh:
         _balance_hydrostatically(state, grid, config.dycore_config.adiabatic)
 

@@ -21,6 +21,7 @@ from outpace.driver.config.shallow_water import fill_from_case
 from outpace.driver.config.unchecked import Draft, Key, fixed_refusal, spelled
 from outpace.driver.errors import InputError, suggestion
 from outpace.driver.io.restart import layout
+from outpace.driver.start import solo_physics
 from outpace.fv3core.initial import CASES
 from outpace.fv3core.options import FORTRAN_DEFAULTS
 
@@ -41,8 +42,12 @@ _CALENDARS = dict(
 def translate(entries: Draft) -> Draft:
     """The run that the Fortran solo model would make of these entries, in this directory."""
     draft = Draft(entries.source, problems=entries.problems)
+    has_simple_physics = scalar(entries.block(solo_physics.SWITCH[0]).get(solo_physics.SWITCH[1]))
     for group in list(entries.values):
-        if group in GROUPS:
+        if group in solo_physics.OWN_GROUPS and not has_simple_physics:
+            if entries.values[group]:
+                draft.notice(f"{group} has no effect without {solo_physics.SWITCH[1]}")
+        elif group in GROUPS:
             _sort_group(group, entries, draft)
         elif group in UNREAD_GROUPS:
             draft.notice(f"{group} has no effect, since the FV3 solo model does not read it")
@@ -56,6 +61,8 @@ def translate(entries: Draft) -> Draft:
     reader.start_time()
     reader.defaults()
     reader.physics()
+    if reader.has_simple_physics():
+        solo_physics.list_simple_physics(entries, draft)
     try:
         draft.set(("tracers",), read_field_table(FIELD_TABLE), f"{FIELD_TABLE}: tracers")
     except InputError as error:
@@ -280,6 +287,9 @@ class _Reader:
             for name, moderate in (("d2_bg_k1", 0.2), ("d2_bg_k2", 0.015)):
                 if isinstance(dynamics[name], int | float) and dynamics[name] > 1.0:
                     dynamics[name] = moderate
+
+    def has_simple_physics(self) -> bool:
+        return bool(self._get(*solo_physics.SWITCH, bool))
 
     def physics(self) -> None:
         dynamics = self._draft.block("dycore_config")
