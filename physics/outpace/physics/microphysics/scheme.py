@@ -20,7 +20,7 @@ from outpace.physics.microphysics.collection import subgrid_range
 from outpace.physics.microphysics.negative import fill_negative_water
 from outpace.physics.microphysics.options import MicrophysicsOptions
 from outpace.physics.microphysics.saturation import pressure_table
-from outpace.physics.microphysics.step import Step
+from outpace.physics.microphysics.step import LiquidWatch, Step
 from outpace.util.planet import EARTH, Planet
 from outpace.util.planet.water import CLOUD_FRACTION
 
@@ -42,6 +42,7 @@ class Microphysics:
     Attributes:
         precipitation: rain, ice, snow and graupel that have landed since `begin_step`, in kg/m2.
             Always float64.
+        around_liquid: set it to measure condensation and evaporation.
     """
 
     def __init__(
@@ -61,6 +62,7 @@ class Microphysics:
         self._cell_area = cell_area
         self._water_table = space.table(pressure_table(over_ice=False))
         self._ice_table = space.table(pressure_table(over_ice=True))
+        self.around_liquid: LiquidWatch | None = None
         self.precipitation = {
             species: space.array(CELLS.surface, "kg/m^2", dtype=np.float64)
             for species in ("rain", "ice", "snow", "graupel")
@@ -97,7 +99,7 @@ class Microphysics:
             self._gravity,
             self._hydrostatic,
         )
-        step = Step(self._options, dt, self._water_table, self._ice_table)
+        step = Step(self._options, dt, self._water_table, self._ice_table, self.around_liquid)
         if self._options.fix_negative:
             fill_negative_water(air)
         if phase_changes:
@@ -140,7 +142,7 @@ class Microphysics:
         if options.fix_negative:
             fill_negative_water(air)
         substeps = options.substeps(dt)
-        step = Step(options, dt / substeps, self._water_table, self._ice_table)
+        step = Step(options, dt / substeps, self._water_table, self._ice_table, self.around_liquid)
         for _ in self._space.repeat(substeps):
             speeds = sedimentation.sediment(air, step, wind, pressure_thickness, self.precipitation)
             _warm_rain(air, step)

@@ -12,7 +12,7 @@ from outpace.physics.microphysics.saturation import (
     saturation,
     saturation_and_slope,
 )
-from outpace.physics.microphysics.step import Step
+from outpace.physics.microphysics.step import Step, exchanging
 from outpace.physics.microphysics.thermodynamics import (
     TRACE,
     after_condensing,
@@ -29,6 +29,7 @@ _CRYSTAL_SIZE = 4.0 * 11.9 * math.sqrt(5.38e7)
 _NUCLEATED_CONTENT = 1.82e-6  # kg/m3
 
 
+@exchanging("liquid")
 def adjust_instantly(air: Air, step: Step) -> None:
     """Very cold air loses all its vapor, and dry air all its cloud. Fortran FV3: `pinst`."""
     options = step.options
@@ -83,6 +84,7 @@ def _adjust_instantly(
                 capacity = cloudless_capacity
 
 
+@exchanging("liquid")
 def condense(air: Air, step: Step) -> None:
     """Cloud water condenses, and evaporates gradually. Fortran FV3: `pcond_pevap`."""
     options, gradual = step.options, step.options.do_cond_timescale

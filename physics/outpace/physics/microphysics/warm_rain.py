@@ -15,7 +15,7 @@ from outpace.physics.microphysics.particles import (
     ventilated_size,
 )
 from outpace.physics.microphysics.saturation import saturation_and_slope
-from outpace.physics.microphysics.step import Step, applied
+from outpace.physics.microphysics.step import Step, applied, exchanging
 from outpace.physics.microphysics.thermodynamics import (
     TRACE,
     after_condensing,
@@ -23,6 +23,7 @@ from outpace.physics.microphysics.thermodynamics import (
 )
 
 
+@exchanging("rain")
 def evaporate_rain(air: Air, step: Step) -> None:
     """Lin et al. (1983), in the subsaturated part of a cell. Fortran FV3: `prevp`."""
     share = applied(lambda tau: step.relaxed(tau) if tau > 1.0e-6 else 1.0, step.options.tau_revp)
