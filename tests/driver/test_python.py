@@ -1,5 +1,7 @@
 """The model from Python: its state as a Dataset, callbacks, and Pace's Driver."""
 
+import gc
+import weakref
 from datetime import datetime
 from pathlib import Path
 
@@ -7,9 +9,13 @@ import numpy as np
 import pytest
 import xarray as xr
 import yaml
+from gt4py.cartesian.gtscript import PARALLEL, computation, interval
 
 from outpace.driver import Driver, DriverConfig, InputError, Model, load_config, simulate
-from tests.driver.cases import SMALL, outpace, read_restart
+from outpace.driver.model.sampling import Statistic
+from outpace.dsl import CELLS, Field, stencil
+from outpace.physics import Component
+from tests.driver.cases import PLANE, SMALL, outpace, read_restart
 
 
 @pytest.fixture
@@ -39,7 +45,14 @@ def test_a_dataset_is_a_copy_until_it_is_set(model):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda s: s.assign(ua=s.ua + 1), "ua is derived, so cannot be set; change u and v"),
+        (lambda s: s.assign(ps=s.ps + 1), "ps is derived, so cannot be set; change delp"),
+        (lambda s: s.isel(level=3), "pt is of level 3 alone"),
+        (lambda s: s.isel(tile=2), "ps is of tile 2 alone"),
+        (lambda s: s.isel(x=2), "pt has another lon than the model's grid"),
+        (lambda s: s.isel(y=slice(None, None, -1)), "pt has another lon than the model's grid"),
+        (lambda s: s.assign_coords(level=s.level + 1), "pt has another level than"),
+        (lambda s: s.sortby(-s.level).drop_vars("level"), "pt has a reference_pressure that"),
+        (lambda s: {"w": np.ma.masked_equal(s.w.values, 0.0)}, "w is not finite"),
         (lambda s: s.assign(temperature=s.pt), "unknown variable temperature; did you mean pt?"),
         (lambda s: s.assign(w=s.w * np.nan), "w is not finite"),
         (lambda s: s.assign(delz=-s.delz), "delz is zero or of the wrong sign"),
@@ -53,6 +66,116 @@ def test_a_faulty_state_changes_nothing(model, change, message):
     with pytest.raises(InputError, match=message):
         model.set_state(change(state.assign(pt=state.pt + 1)))
     xr.testing.assert_identical(model.to_dataset(), state)
+
+
+def test_a_state_is_aligned_by_its_coordinates(model):
+    state = model.to_dataset()
+    state["pt"] += state.tile
+    model.set_state(state.sortby(-state.level).isel(tile=[3, 1, 0, 5, 4, 2]))
+    xr.testing.assert_equal(model.to_dataset().pt, state.pt)
+
+
+def test_a_plane_is_aligned_along_x_and_y():
+    model = Model(yaml.safe_load(PLANE))
+    state = model.to_dataset()
+    state["u"] += 1e-4 * (state.x + state.y_interface)
+    model.set_state(state.sortby(-state.x).sortby(-state.y_interface))
+    xr.testing.assert_equal(model.to_dataset().u, state.u)
+
+
+def test_setting_the_wind_at_cell_centres(model):
+    before = model.to_dataset()
+    change = 5.0 * np.cos(np.radians(before.lat)) * (before.level == 4)
+    model.set_state(before.assign(ua=before.ua + change))
+    after = model.to_dataset()
+    assert abs(after.ua - before.ua - change).max() < 0.05
+    assert abs(after.va - before.va).max() < 0.05
+    xr.testing.assert_equal(after.u.drop_sel(level=4), before.u.drop_sel(level=4))
+
+
+@stencil
+def slow_down(wind: Field) -> None:
+    with computation(PARALLEL), interval(...):
+        wind *= 0.5
+
+
+@pytest.mark.parametrize("in_callback", [True, False])
+def test_a_stencil_that_writes_the_wind_at_cell_centres_changes_the_model(model, in_callback):
+    def write(model):
+        slow_down(model.state.eastward_wind, on=CELLS)
+
+    twin = model.copy()
+    twin.step()
+    twin.set_state({"ua": 0.5 * twin.to_dataset().ua})
+    if in_callback:
+        model.add_callback(lambda model: write(model) if model.step_number == 1 else None)
+    model.step()
+    if not in_callback:
+        write(model)
+    for each in (model, twin):
+        each.step()
+    xr.testing.assert_allclose(model.to_dataset(), twin.to_dataset(), rtol=1e-9, atol=1e-9)
+    assert 12.0 < model.to_dataset().ua.max() < 20.0  # of a jet of 35 m/s
+
+
+def test_the_output_follows_a_stencil_that_writes_the_d_grid_wind(model):
+    before = model.to_dataset()
+    for wind in model.state.wind:
+        slow_down(wind, on=wind.domain)
+    xr.testing.assert_equal(model.to_dataset().ua, 0.5 * before.ua)
+
+
+def test_a_wind_that_is_written_too_early_gets_a_warning(model, caplog):
+    model.copy().compile()
+    assert "ua or va" not in caplog.text
+    model.state.eastward_wind.view[:] = 1.0
+    model.compile()
+    assert "ua or va was written before" in caplog.text
+
+
+class Brake(Component):
+    def __call__(self, air, tendencies, clock):
+        slow_down(air.eastward_wind, on=CELLS)
+
+
+def test_a_component_that_writes_the_wind_is_refused():
+    model = Model(yaml.safe_load(SMALL) | {"physics": ["microphysics", Brake]})
+    with pytest.raises(InputError, match="slow_down writes ua, which the dynamics does not read"):
+        model.step()
+
+
+@pytest.mark.parametrize("count", [-1, 1.5, True, "2"])
+def test_a_count_that_is_none(model, count):
+    with pytest.raises(InputError, match="count of steps should be a whole number from 0"):
+        model.step(count)
+
+
+def test_a_dropped_model_frees_its_arrays_at_once(small):
+    gc.collect()
+    gc.disable()
+    try:
+        model = Model(load_config(small, ["output.a={statistic: mean, variables: [pt]}"]))
+        model.add_callback(lambda _: {"pt": 1e-4})
+        model.set_state({"ua": 1.0 + model.to_dataset("ua", "sea_level_pressure").ua})
+        simulate(model)
+        blocks = [weakref.ref(array.buffer.memory) for array in model.fields.values()]
+        blocks += map(weakref.ref, (model.space.pool, model.grid.metrics.area))
+        del model
+        assert not [block for block in blocks if block() is not None]
+    finally:
+        gc.enable()
+
+
+@pytest.mark.parametrize("statistic", ["min", "max"])
+def test_an_extreme_keeps_a_nan(model, statistic):
+    extremes = Statistic(model, ["w", "phis"], (), statistic)
+    for value in (1.0, np.nan, 2.0):
+        for name in ("w", "phis"):
+            model.fields[name].view[0, 0, 0] = value
+        extremes.add()
+    for name in ("w", "phis"):
+        missing = np.isnan(extremes.values(name))
+        assert missing[0, 0, 0].all() and missing.sum() == missing[0, 0, 0].size
 
 
 def test_a_callback_changes_the_state_at_the_rates_that_it_returns(small, model):

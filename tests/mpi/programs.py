@@ -80,6 +80,33 @@ def compiles(comm):
     assert (single.view[:] == 2.0).all() and (double.view[:] == 2.0).all()
 
 
+def models(comm):
+    import yaml
+    from mpi4py import MPI
+
+    from outpace.driver import InputError, Model
+    from tests.driver.cases import SMALL
+
+    config = yaml.safe_load(SMALL)
+    inbox = np.zeros(1)
+    pending = MPI.COMM_WORLD.Irecv(inbox)  # would take any message that the model sent there
+    shared, private = Model(config), Model(config, MPI.COMM_SELF)
+    assert (shared.space.decomposition.ranks, private.space.decomposition.ranks) == (2, 1)
+    for model in (shared, private):
+        wind = model.to_dataset().ua
+        model.set_state({"ua": wind + (wind.lat > 60.0)})  # which only rank 0 holds
+        model.step()
+    ours = shared.to_dataset()
+    np.testing.assert_array_equal(ours.u, private.to_dataset().u[ours.patch.values])
+    with np.testing.assert_raises_regex(InputError, "pt is zero"):
+        shared.set_state({"pt": 250.0 * comm.Get_rank()})
+    MPI.COMM_WORLD.Send(np.ones(1), 1 - comm.Get_rank())
+    pending.Wait()
+    assert inbox[0] == 1.0
+    for _ in range(3000):  # more than MPICH can have at once
+        job.duplicate(MPI.COMM_SELF)
+
+
 def dies_while_writing(comm):
     """`outpace run`, of which the rank that writes the last tile is killed as it does so."""
     from outpace.driver.cli.commands import app

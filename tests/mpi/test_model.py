@@ -98,3 +98,8 @@ def test_a_restart_survives_a_kill_during_the_next_write_and_resumes_on_other_ra
     assert status == 0, output
     outpace("run", *ONE_STEP[:2], "hours=1", "threads=1", "restart_config.path=whole")
     assert_same_bits("RESTART", "whole")
+
+
+def test_a_model_in_python_uses_the_job_and_keeps_its_messages_apart():
+    status, output = mpiexec("-n", 2, *PROGRAMS, "models")
+    assert status == 0 and output.endswith("done\n"), output

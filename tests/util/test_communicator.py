@@ -117,7 +117,8 @@ def test_null_comm_fills_halos_and_the_timer_sees_each_stage():
     (quantity,) = analytic(rank, (CELL,))
     rank.halo_update(quantity, 1)
     assert (quantity.data == 7.5).sum() == 2 * 20
-    assert timer.hits == dict.fromkeys(["pack", "Isend", "Irecv", "wait", "unpack"], 1)
+    parts = dict.fromkeys(["pack", "Isend", "Irecv", "wait", "unpack"], 1)
+    assert timer.hits == parts | {"halo_exchange_global": 2}
     assert (rank.tile.rank, len(rank.boundaries)) == (4, 8)
 
 

@@ -82,3 +82,21 @@ def test_fill_scalar_corners_of_one_rank():
     expected = before.copy()
     expected[::-1][:3, :3] = from_south_strip(before[::-1], CELL)
     np.testing.assert_array_equal(quantity.data.T, expected)
+
+
+@pytest.mark.parametrize("dims", [("x", "y_interface"), ("x_interface", "y")])
+@pytest.mark.parametrize("direction", ["x", "y"])
+def test_fill_scalar_corners_on_faces(dims, direction):
+    extent = [4 + dim.endswith("_interface") for dim in dims]
+    before = np.random.default_rng(0).random([n + 4 for n in extent])
+    quantity = util.Quantity(before.copy(), dims, "", origin=(2, 2), extent=extent)
+    util.fill_scalar_corners(quantity, direction, util.TilePartitioner((1, 1)), rank=0, n_halo=2)
+    for x, y in MIRRORS:
+        after, strips = quantity.data[::x, ::y], before[::x, ::y]
+        if direction == "x":  # the west strip, beyond the face that lies on the tile's edge
+            first = extent[1] - 2
+            expected = np.rot90(strips[:2, first : first + 2])
+        else:
+            first = extent[0] - 2
+            expected = np.rot90(strips[first : first + 2, :2], -1)
+        np.testing.assert_array_equal(after[:2, :2], expected)

@@ -110,3 +110,18 @@ def test_factory_pads_centres_like_interfaces():
     assert factory.from_array(np.ones(11), ["x"], "").data.sum() == 11
     with pytest.raises(ValueError, match="fits neither"):
         factory.from_array(np.ones(5), ["x"], "")
+
+
+def test_editing_the_metadata_edits_the_quantity_but_a_copy_is_its_own():
+    quantity = Quantity(np.arange(5.0), ["x"], "m")
+    quantity.attrs["long_name"] = "depth"
+    quantity.metadata.units = "km"
+    quantity.metadata.origin, quantity.metadata.extent = [1], [3]
+    assert quantity.data_array.attrs == {"units": "km", "long_name": "depth"}
+    assert quantity.view[:].tolist() == [1.0, 2.0, 3.0]
+    twin = copy.deepcopy(quantity.metadata)
+    assert twin == quantity.metadata
+    twin.units = "ft"
+    assert quantity.units == "km"
+    with pytest.raises(AttributeError, match="dtype of a Quantity cannot be set"):
+        quantity.metadata.dtype = np.float32

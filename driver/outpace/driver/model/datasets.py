@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from outpace.driver.errors import InputError
 from outpace.driver.model import coordinates
+from outpace.driver.model.alignment import aligned
 from outpace.driver.model.pressure_axes import pressure_axes
 from outpace.driver.model.sampling import Sample
 from outpace.driver.model.tiles import whole_tiles
@@ -18,6 +20,8 @@ from outpace.util.arrays.variable import Variable
 
 if TYPE_CHECKING:
     import xarray
+
+CELL_WIND = ("ua", "va")
 
 
 class Datasets:
@@ -57,18 +61,18 @@ class Datasets:
             )
             for name in names
         }
-        grid = coordinates.horizontal_coordinates(model, self._outer, self._joined)
-        grid |= coordinates.level_coordinates(model, np.arange(model.config.nz))
-        grid |= pressure_axes(model.config, (self._catalog[name] for name in names))
-        patches = [patch.index for patch in self._decomposition.patches]
-        outer = patches if self._outer == "patch" else list(range(model.config.topology.tiles))
-        coords: dict[str, Any] = {name: tuple(entry) for name, entry in grid.items()}
-        coords |= {self._outer: outer, "time": model.time.date}
+        coords = self._make_coordinates() | {"time": model.time.date}
+        axes = pressure_axes(model.config, (self._catalog[name] for name in names))
+        coords |= {name: tuple(entry) for name, entry in axes.items()}
         planet = coordinates.planet_attribute(model.grid.planet)
         return xarray.Dataset(variables, coords, {"planet": planet})
 
-    def set(self, given: Mapping[Any, Any]) -> None:
-        """Change the prognostic variables that are given, or none if any is at fault."""
+    def set(self, given: Mapping[Any, Any]) -> dict[str, Any]:
+        """Change the prognostic variables that are given, or none if any is at fault.
+
+        Returns:
+            What is still to be added to `ua` and `va`, if they were changed and `u` and `v` not.
+        """
         fields, new = self._model.fields, {}
         problems: list[str] = []
         for name in given:
@@ -77,18 +81,25 @@ class Datasets:
                 new[own] = self.on_patches(own, given[name])
             except InputError as error:
                 problems += error.problems
-        changed = {n for n in new if n not in fields or (new[n] != fields[n].view[:]).any()}
-        for name in changed:
+        changed = self._anywhere(
+            {n for n in new if n not in fields or (new[n] != fields[n].view[:]).any()}
+        )
+        is_edited = {n for n in changed if not changed & {*self._follows.get(n, ())}}
+        for name in changed & new.keys():
             if self._catalog[name].has_wrong_sign(new[name]).any():
                 problems.append(f"{name} is zero or of the wrong sign somewhere")
-            elif name not in self._prognostic and not changed & {*self._follows.get(name, ())}:
+            elif name in is_edited and name not in (*self._prognostic, *CELL_WIND):
                 cure = " and ".join(self._follows.get(name, ("the state",)))
-                also = ", or return its tendency from a callback" if name in ("ua", "va") else ""
-                problems.append(f"{name} is derived, so cannot be set; change {cure}{also}")
+                problems.append(f"{name} is derived, so cannot be set; change {cure}")
+        if (comm := self._job) is not None:
+            problems = [problem for theirs in comm.allgather(problems) for problem in theirs]
         if problems:
-            raise InputError(*sorted(problems))
-        for name in changed.intersection(self._prognostic):
+            raise InputError(*sorted(problems)).on_all_ranks()
+        for name in changed.intersection(self._prognostic, new):
             fields[name].view[:] = new[name]
+        if is_edited.isdisjoint(CELL_WIND):
+            return {}
+        return {n: new[n] - fields[n].view[:] if n in new else 0.0 for n in CELL_WIND}
 
     def own_name(self, name: str) -> str:
         """The name of a variable that may be given by an alias."""
@@ -100,12 +111,6 @@ class Datasets:
         """A DataArray, array or number, spread out to the axes (patch, x, y[, z])."""
         variable, decomposition = self._catalog[name], self._decomposition
         dims = self._dims(variable)
-        held = {}
-        if hasattr(values, "dims"):
-            if extra := [str(dim) for dim in values.dims if dim not in dims]:
-                raise InputError(f"{name} has the dimension {extra[0]}, which is not among {dims}")
-            held = dict(values.sizes)
-            values = values.expand_dims([d for d in dims if d not in held]).transpose(*dims)
         is_whole = self._outer == "tile"
         nx, ny = decomposition.nx, decomposition.ny
         x_extra, y_extra = (int(dim.endswith("_interface")) for dim in variable.on[:2])
@@ -117,10 +122,16 @@ class Datasets:
         )
         sizes = dict(zip(dims, shape, strict=True))
         misfit = InputError(f"{name} should be numbers of the shape {sizes}")
-        if not held.items() <= sizes.items():
-            raise misfit
+        if hasattr(values, "dims"):
+            if extra := [str(dim) for dim in values.dims if dim not in dims]:
+                raise InputError(f"{name} has the dimension {extra[0]}, which is not among {dims}")
+            if not dict(values.sizes).items() <= sizes.items():
+                raise misfit
+            values = aligned(name, values, dims, self._coordinates)
+            values = values.expand_dims([d for d in dims if d not in values.dims]).transpose(*dims)
         try:
-            spread = _reversed(np.broadcast_to(np.asarray(values, dtype=np.float64), shape))
+            numbers = np.ma.asarray(values, dtype=np.float64).filled(np.nan)
+            spread = _reversed(np.broadcast_to(numbers, shape))
         except (TypeError, ValueError):
             raise misfit from None
         if not np.isfinite(spread).all():
@@ -133,6 +144,32 @@ class Datasets:
                 for p in decomposition.patches
             ]
         )
+
+    @property
+    def _job(self) -> Any:
+        """The communicator, if there are other processes to ask."""
+        is_real = self._outer == "patch" and self._model.config.comm_config.type == "mpi"
+        return self._decomposition.comm if is_real else None
+
+    def _anywhere(self, names: Set[str]) -> frozenset[str]:
+        """Those that this process or any other names."""
+        return frozenset(names).union(*(self._job.allgather(names) if self._job else ()))
+
+    @cached_property
+    def _coordinates(self) -> dict[str, Any]:
+        """Those that tell where a value lies."""
+        return {n: c for n, c in self._make_coordinates().items() if not n.endswith("_bounds")}
+
+    def _make_coordinates(self) -> dict[str, Any]:
+        import xarray
+
+        model = self._model
+        grid = coordinates.horizontal_coordinates(model, self._outer, self._joined)
+        grid |= coordinates.level_coordinates(model, np.arange(model.config.nz))
+        patches = [patch.index for patch in self._decomposition.patches]
+        outer = patches if self._outer == "patch" else list(range(model.config.topology.tiles))
+        found = {name: xarray.Variable(*entry) for name, entry in grid.items()}
+        return found | {self._outer: xarray.Variable(self._outer, outer)}
 
     def _dims(self, variable: Variable) -> tuple[str, ...]:
         return (self._outer, *coordinates.dimensions(variable))

@@ -1,5 +1,8 @@
 """The model: a state, and the time step that advances it."""
 
+import logging
+import operator
+import weakref
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -10,6 +13,7 @@ from outpace.driver.config.calendars import ModelTime
 from outpace.driver.config.changes import with_options
 from outpace.driver.config.schema import Config
 from outpace.driver.errors import InputError
+from outpace.driver.model.cell_winds import CellWinds
 from outpace.driver.model.clock import StepClock
 from outpace.driver.model.datasets import Datasets
 from outpace.driver.model.forcing import Forcing
@@ -24,6 +28,8 @@ from outpace.fv3core.state import State, allocate
 if TYPE_CHECKING:
     import xarray
 
+logger = logging.getLogger(__name__)
+
 #: Called with the model after each step. It may return tendencies, by variable.
 Callback = Callable[[Any], Mapping[Any, Any] | None]
 
@@ -32,8 +38,8 @@ class BareModel:
     """The FV3 core with its physics, on a grid. It knows no files, and its state starts as zeros.
 
     Attributes:
-        state: this process's patches. Its prognostic fields may be changed between steps; the
-            diagnostic ones are valid from `compile` on.
+        state: this process's patches. Its prognostic fields may be changed between steps. The
+            diagnostic ones are valid from `compile` on, and of them the winds may be changed.
         is_rotating: whether there is a Coriolis force.
     """
 
@@ -63,7 +69,10 @@ class BareModel:
         self._diagnose = self.space.record(lambda: self.core.diagnose(self.state))
         self._is_compiled = False
         self._callbacks: list[Callback] = []
-        self._datasets = Datasets(self)
+        self._datasets = Datasets(weakref.proxy(self))  # a circle would delay freeing the arrays
+        self._winds = CellWinds(grid, self.state, self._diagnose)
+        # A rank that runs alone can replay no message but those of its steps.
+        self._follows_edits = config.comm_config.type == "mpi"
 
     @property
     def step_number(self) -> int:
@@ -95,24 +104,30 @@ class BareModel:
         if not self._is_compiled:
             self._step.compile(progress)
             self._diagnose.compile()
+            self._winds.compile()
+            self._refuse_writers_of_cell_winds()
             if self.config.run_mode != "Build":
+                self._warn_of_early_winds()
                 self._diagnose()
+                self._winds.remember()
             self._is_compiled = True
 
     def step(self, count: int = 1) -> None:
         """Take `count` steps of `dt_atmos`. This writes nothing; `simulate` does."""
-        self.compile()
-        for _ in range(count):
+        if isinstance(count, bool) or not hasattr(count, "__index__") or operator.index(count) < 0:
+            raise InputError(f"the count of steps should be a whole number from 0, not {count!r}")
+        self._ready()
+        for left in reversed(range(count)):
             with np.errstate(all="ignore"):  # numpy also evaluates the branches not taken
                 self._step()
-            self._end_step()
+            self._end_step(is_last=left == 0)
 
     def profile_step(self) -> list[Cost]:
         """Take one step, and say where its time went."""
-        self.compile()
+        self._ready()
         with np.errstate(all="ignore"):
             costs = self._step.profile()
-        self._end_step()
+        self._end_step(is_last=True)
         return costs
 
     def to_dataset(self, *names: str) -> "xarray.Dataset":
@@ -122,17 +137,23 @@ class BareModel:
         holds this process's part.
         """
         self.compile()
+        if self.space.decomposition.ranks == 1:  # else it would need the other processes
+            self._follow_edits()
         return self._datasets.get(names)
 
     def set_state(self, state: Mapping[Any, Any]) -> None:
-        """Set the prognostic variables that a Dataset, or a mapping of arrays, holds.
+        """Set the prognostic variables, `ua` and `va` that a Dataset or a mapping holds.
 
         Raises:
-            InputError: if a value is impossible or a derived variable was edited. Nothing changes.
+            InputError: if a value is impossible or of other points than the grid's, or another
+                derived variable was edited. Nothing changes.
         """
-        self.compile()
-        self._datasets.set(state)
+        self._ready()
+        wind_change = self._datasets.set(state)
         self._diagnose()
+        if wind_change:
+            self._winds.add(*wind_change.values())
+        self._winds.remember()
 
     def set_options(self, component: str, /, **options: Any) -> None:
         """Change real-valued options of the component with this name, from the next step on.
@@ -151,6 +172,8 @@ class BareModel:
         It goes on to the bit as this one does. The two share their grid and their `space`, so
         step them in turn, not from two threads.
         """
+        if self._is_compiled:
+            self._follow_edits()
         twin = object.__new__(type(self))
         BareModel.__init__(
             twin, self.config, self.grid, self.start_time, is_rotating=self.is_rotating
@@ -158,8 +181,10 @@ class BareModel:
         twin.step_number, twin._callbacks = self.step_number, list(self._callbacks)
         self._copy_arrays(twin)
         if self._is_compiled:
+            twin.state.eastward_wind.data[...] = twin.state.northward_wind.data[...] = 0.0
             twin.compile()
             self._copy_arrays(twin)  # for the diagnostic fields, which that has derived anew
+            twin._winds.remember()
         return twin
 
     def add_callback(self, callback: Callback) -> None:
@@ -186,12 +211,46 @@ class BareModel:
             for name, array in ours.items():
                 theirs[name].data[...] = array.data
 
-    def _end_step(self) -> None:
+    def _ready(self) -> None:
+        if self._is_compiled:
+            self._follow_edits()
+        else:
+            self.compile()
+
+    def _follow_edits(self) -> None:
+        if self._follows_edits:
+            self._winds.follow_edits()
+
+    def _warn_of_early_winds(self) -> None:
+        state, is_spun_up = self.state, self.config.initialization.config.na_init > 0
+        if not is_spun_up and (
+            state.eastward_wind.view[:].any() or state.northward_wind.view[:].any()
+        ):
+            logger.warning(
+                "ua or va was written before the model had derived it from u and v, and is now "
+                "replaced; call compile() first, or use set_state"
+            )
+
+    def _refuse_writers_of_cell_winds(self) -> None:
+        """The next step would not see what a component's stencil writes there."""
+        for name in ("ua", "va"):
+            for writer in self._step.writers(self.fields[name].buffer):
+                if not writer.__module__.startswith("outpace."):
+                    raise InputError(
+                        f"the stencil {writer.__name__} writes {name}, which the dynamics does not "
+                        "read; give its rate of change to tendencies.add"
+                    ).on_all_ranks()
+
+    def _end_step(self, *, is_last: bool) -> None:
         self.step_number += 1
+        if self._follows_edits and (is_last or self._callbacks):
+            self._winds.remember()
         for callback in self._callbacks:
             tendencies = callback(self)
+            self._follow_edits()
             if not isinstance(tendencies, Mapping | None):
                 kind = type(tendencies).__name__
                 raise InputError(f"a callback returned a {kind}, not tendencies by name or None")
             if tendencies:
                 self._force(tendencies)
+                self._winds.remember()

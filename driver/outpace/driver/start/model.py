@@ -15,7 +15,7 @@ from outpace.driver.start.loading import ConfigLike, as_config
 from outpace.dsl import BuildError, Space, find_compiler
 from outpace.dsl.backends.choice import canonical, require
 from outpace.fv3core.grid import Grid
-from outpace.util.parallel.job import cores_per_rank
+from outpace.util.parallel.job import cores_per_rank, duplicate, world
 
 logger = logging.getLogger(__name__)
 
@@ -27,15 +27,19 @@ class Model(BareModel):
 
     Args:
         config: a `Config`, what a YAML file would hold, or the path of a configuration.
-        comm: an MPI communicator, over whose processes the patches are spread.
+        comm: an MPI communicator, over whose processes the patches are spread. By default it is
+            that of the whole job, if a launcher started one. The model sends through a duplicate.
         initial_state: your own case: a function from the `Grid` to an `Atmosphere`.
     """
 
     def __init__(
         self, config: ConfigLike, comm: Any = None, *, initial_state: OwnCase | None = None
     ) -> None:
+        is_given, comm = comm is not None, duplicate(world() if comm is None else comm)
         with on_every_rank(comm):
             config = as_config(config)
+        if not is_given and config.comm_config.type in ("null_comm", "read"):
+            comm = None  # each process runs a rank alone
         config = starting_from(config, initial_state)
         comm = communicator(config, comm)
         requirements.require_memory_of_job(config, comm)

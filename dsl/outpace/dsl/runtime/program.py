@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -72,6 +72,11 @@ class Program:
     def parameters(self) -> tuple[Parameter, ...]:
         """The parameters that it reads."""
         return self._dataflow.parameters
+
+    def writers(self, buffer: Buffer) -> list[Callable[..., None]]:
+        """The definitions of the stencils that write into an array's `buffer`."""
+        calls = (call for call in leaves(self._operations) if isinstance(call, StencilCall))
+        return [call.variant.definition for call in calls if buffer in call.writes]
 
     def compile(self, progress: Progress | None = None) -> None:
         """Build every stencil that is not in the cache, and check every call."""

@@ -28,7 +28,7 @@ def to_host(array: Any) -> numpy.ndarray:
 
 @dataclass
 class QuantityMetadata:
-    """Everything about a Quantity but its values."""
+    """Everything about a Quantity but its values. To edit a Quantity's own is to edit that."""
 
     origin: tuple[int, ...]
     extent: tuple[int, ...]
@@ -37,6 +37,15 @@ class QuantityMetadata:
     data_type: type
     dtype: Any
     gt4py_backend: str | None = None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if (owner := vars(self).get("_owner")) is not None:
+            value = owner._describe(name, value)
+        super().__setattr__(name, value)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy belongs to no Quantity."""
+        return {name: value for name, value in vars(self).items() if name != "_owner"}
 
     @property
     def dim_lengths(self) -> dict[str, int]:
@@ -183,10 +192,12 @@ class Quantity:
     @property
     def metadata(self) -> QuantityMetadata:
         data = self.data
-        return QuantityMetadata(
+        metadata = QuantityMetadata(
             self.origin, self.extent, self.dims, self.units, type(data), data.dtype,
             self.gt4py_backend,
         )  # fmt: skip
+        vars(metadata)["_owner"] = self
+        return metadata
 
     @property
     def data_array(self) -> "xarray.DataArray":
@@ -227,6 +238,20 @@ class Quantity:
         if sorted(order) != list(range(len(self.dims))):
             raise ValueError(f"{target_dims} must name each of the dimensions {self.dims} once")
         return self._rearranged(self.data.transpose(order), order)
+
+    def _describe(self, name: str, value: Any) -> Any:
+        """Change one entry of the metadata, and give it as it is kept."""
+        if name == "units":
+            self._units = self.attrs["units"] = value
+        elif name == "gt4py_backend":
+            self._gt4py_backend = value
+        elif name in ("dims", "origin", "extent"):
+            if len(value) != len(self.shape):
+                raise ValueError(f"{name} {tuple(value)} does not fit data of shape {self.shape}")
+            setattr(self, f"_{name}", tuple(value))
+        else:
+            raise AttributeError(f"the {name} of a Quantity cannot be set; make a new Quantity")
+        return getattr(self, name)
 
     def _rearranged(self, data: Any, axes: Sequence[int]) -> "Quantity":
         result = Quantity(

@@ -28,20 +28,30 @@ def scalar_corner_fill(
 
     Fortran FV3: `copy_corners` for cells, `fill_corners` with `BGRID` for corners.
     """
+    if stagger not in (Stagger.CELL, Stagger.CORNER):
+        raise ValueError(f"values on {stagger.name} fill corners only as one of a pair")
     return scalar_fill_table(decomposition.cube_corners(), axis, stagger, fields, width)
 
 
 def scalar_fill_table(
     corners: Sequence[CubeCorner], axis: int, stagger: Stagger, fields: int, width: int
 ) -> Gather:
-    """`scalar_corner_fill` at the given corners."""
-    if stagger not in (Stagger.CELL, Stagger.CORNER):
-        raise ValueError(f"values on {stagger.name} fill corners only as one of a pair")
+    """`scalar_corner_fill` at the given corners.
+
+    Values on faces are turned by their indices, and so each moves by half a cell.
+    """
+    if axis not in (0, 1):
+        raise ValueError(f"axis must be 0 (x) or 1 (y), not {axis!r}")
     return Gather.from_terms(
-        term
+        (
+            (field, corner.patch, *corner.index(stagger, i, j)),
+            1.0,
+            (field, corner.patch, *corner.index(stagger, *source)),
+        )
         for corner in corners
         for field in range(fields)
-        for term in _turned(corner, axis, _block(width), (field, stagger), (field, stagger))
+        for i, j in _block(width)
+        for source in [(j, stagger.y - 1 - i) if axis == 0 else (stagger.x - 1 - j, i)]
     )
 
 

@@ -29,7 +29,8 @@ class Communicator(Generic[AnyPartitioner]):
         comm: an mpi4py communicator, or one of the stand-ins in `outpace.util.parallel.comms`.
         partitioner: says what each rank holds.
         force_cpu: has no effect, since messages always pass through host memory.
-        timer: takes the times "pack", "Isend", "Irecv", "wait" and "unpack" of halo updates.
+        timer: takes the times "pack", "Isend", "Irecv", "wait" and "unpack" of halo updates,
+            and "halo_exchange_global", which holds them all.
     """
 
     # The dimensions that whole-domain data has in front of a rank's.

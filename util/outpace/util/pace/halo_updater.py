@@ -19,6 +19,9 @@ from outpace.util.parallel.timer import Timer
 
 Described = Quantity | QuantityHaloSpec
 
+#: The time that holds all the others of an update.
+_WHOLE = "halo_exchange_global"
+
 
 class HaloUpdater:
     """Updates quantities that match its specifications, again and again, with the same buffers.
@@ -69,12 +72,14 @@ class HaloUpdater:
         ]
         if self._transfer is None:
             self._transfer = Transfer(self._comm, groups, self._timer)
-        self._transfer.start(groups)
+        with self._timer.clock(_WHOLE):
+            self._transfer.start(groups)
 
     def wait(self) -> None:
         if self._transfer is None:
             raise RuntimeError("no exchange is in flight: call start() before wait()")
-        self._transfer.wait()
+        with self._timer.clock(_WHOLE):
+            self._transfer.wait()
 
 
 def fill_scalar_corners(

@@ -143,6 +143,11 @@ class TilePartitioner:
             fits = [rim for rim in possible if (cells - 2 * rim) % inner == 0]
             rim = max((rim for rim in fits if rim <= wanted), default=min(fits, default=0))
             sizes = [rim, *[(cells - 2 * rim) // inner] * inner, rim]
+        if cells % 2 == 1 and parts % 2 == 0:  # in Pace's words, which programs may match
+            raise ValueError(
+                f"Cannot find valid decomposition for odd ({cells}) gridpoints "
+                f"along an even count ({parts}) of ranks."
+            )
         if sum(sizes) != cells or (cells > 0 and min(sizes) < 1):
             raise ValueError(
                 f"cannot find a valid decomposition of {cells} cells over {parts} ranks "

@@ -63,6 +63,17 @@ def world() -> MPIComm | None:
     return comm
 
 
+def duplicate(comm: Any) -> Any:
+    """The same processes, with messages that no others can be taken for. Every rank must call it.
+
+    None and the stand-ins for MPI come back as they are.
+    """
+    mpi = sys.modules.get("mpi4py.MPI")
+    if mpi is not None and isinstance(comm, mpi.Comm):
+        comm = MPIComm(comm)
+    return comm.duplicate() if isinstance(comm, MPIComm) else comm
+
+
 def abort(comm: Any, status: int = 1) -> NoReturn:
     """End every rank of the job with this exit status, without losing what was printed."""
     sys.stdout.flush()

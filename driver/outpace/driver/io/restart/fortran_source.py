@@ -1,6 +1,7 @@
 """Reading a restart in FV3's format."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -18,9 +19,17 @@ from outpace.driver.io.restart.source import Source, check_each, filled_values
 from outpace.util.mesh.decomposition import Patch
 from outpace.util.planet import Planet
 
+_AXIS_NAME = re.compile(
+    r"(?P<t>time)|(?P<z>z|zaxis.*|lev(el)?|pfull)"
+    r"|(?P<y>y|yaxis.*|y_interface|grid_yt?)|(?P<x>x|xaxis.*|x_interface|grid_xt?)"
+)
+
 
 class FortranSource(Source):
-    """FV3's format: a file for each tile, with the axes (time, z, y, x)."""
+    """FV3's format: a file for each tile, with the axes (time, z, y, x).
+
+    Tools that edit such a file may drop its time or reorder its axes, so these go by their names.
+    """
 
     @property
     def levels_file(self) -> Path:
@@ -72,7 +81,7 @@ class FortranSource(Source):
         return dict(manifest)
 
     def tracer_names(self) -> tuple[str, ...]:
-        return tuple(name for name, rank in self._ranks(layout.TRACERS).items() if rank == 4)
+        return tuple(name for name, rank in self._ranks(layout.TRACERS).items() if rank >= 3)
 
     def component_names(self) -> tuple[str, ...]:
         return tuple(self._ranks(layout.COMPONENTS))
@@ -122,29 +131,70 @@ class FortranSource(Source):
                     is_derivable = stem == layout.CORE and stored.variable in ("W", "DZ")
                     hint = "; make_nh=true derives it, for a hydrostatic state" * is_derivable
                     raise InputError(f"{path}: has no variable {stored.variable}{hint}")
-                cells = (*self.config.tile_cells, self.config.nz)
-                extra = [int(dim.endswith("_interface")) for dim in stored.on]
-                expected = (1, *[n + more for n, more in zip(cells, extra, strict=False)][::-1])
-                shape = file[stored.variable].shape
-                if shape[:1] == (0,):
-                    raise InputError(f"{path}: truncated: it holds no time")
-                if shape != expected:
-                    *levels, ny, nx = shape[1:] if len(shape) > 2 else (0, 0)
-                    found = f"{nx - extra[0]} by {ny - extra[1]} cells"
-                    found = f"{stored.variable} in " * (stem == layout.COMPONENTS) + found
-                    raise self._misfit(path, found + "".join(f" on {n} layers" for n in levels))
+                self._check_variable(path, file[stored.variable], stored)
+
+    def _check_variable(self, path: Path, variable: Any, stored: Stored) -> None:
+        cells = (*self.config.tile_cells, self.config.nz)
+        extra = [int(dim.endswith("_interface")) for dim in stored.on]
+        expected = [n + more for n, more in zip(cells, extra, strict=False)][::-1]
+        sizes = dict(zip(_axes(path, variable, stored), variable.shape, strict=True))
+        if (times := sizes.pop("t", 1)) == 0:
+            raise InputError(f"{path}: truncated: it holds no time")
+        if times > 1:
+            raise InputError(f"{path}: {stored.variable} has {times} times; a restart has one")
+        shape = [sizes[axis] for axis in "zyx" if axis in sizes]
+        if shape != expected:
+            *levels, ny, nx = shape
+            found = f"{nx - extra[0]} by {ny - extra[1]} cells"
+            found = f"{stored.variable} in " * (stored.stem == layout.COMPONENTS) + found
+            raise self._misfit(path, found + "".join(f" on {n} layers" for n in levels))
 
     def read(self, targets: Mapping[Stored, np.ndarray], patch: Patch) -> None:
         for stem in dict.fromkeys(stored.stem for stored in targets):
-            with open_whole(self.folder / layout.tile_file(stem, patch.tile)) as file:
+            path = self.folder / layout.tile_file(stem, patch.tile)
+            with open_whole(path) as file:
                 for stored, target in targets.items():
                     if stored.stem == stem:
-                        x = slice(patch.i0, patch.i0 + target.shape[0])
-                        y = slice(patch.j0, patch.j0 + target.shape[1])
-                        target[...] = filled_values(file[stored.variable], (0, ..., y, x)).T
+                        variable = file[stored.variable]
+                        target[...] = _part(variable, _axes(path, variable, stored), patch, target)
 
     def origin(self, stored: Stored, tile: int, i: int, j: int) -> tuple[Path, str]:
         return self.folder / layout.tile_file(stored.stem, tile), stored.variable
+
+
+def _axes(path: Path, variable: Any, stored: Stored) -> str:
+    """Of "tzyx", the letter of each dimension: as its name says, or else as FV3 orders them."""
+    usual = "tzyx"[4 - len(stored.on) :]
+    usual = usual if variable.ndim == len(usual) else f"t{usual}"
+    matches = [_AXIS_NAME.fullmatch(name.lower()) for name in variable.dimensions]
+    named = [match and match.lastgroup for match in matches]
+    unnamed = (axis for axis in usual if axis not in named)
+    axes = "".join(axis or next(unnamed, "?") for axis in named)
+    if sorted(axes) != sorted(usual):
+        raise InputError(
+            f"{path}: {stored.variable} has the dimensions ({', '.join(variable.dimensions)}), "
+            f"where it should have (Time, {', '.join(f'{a}axis' for a in usual.lstrip('t'))})"
+        )
+    return axes
+
+
+def _part(variable: Any, axes: str, patch: Patch, target: np.ndarray) -> np.ndarray:
+    """What fills `target`, with its axes (x, y[, z]). A file may count an axis downwards."""
+    first = {"x": patch.i0, "y": patch.j0, "z": 0}
+    counts = dict(zip("xyz", target.shape, strict=False))
+    index: list[Any] = []
+    flips = []
+    for axis, name, size in zip(axes, variable.dimensions, variable.shape, strict=True):
+        if axis == "t":
+            index.append(0)
+            continue
+        labels = variable.group().variables.get(name)
+        is_reversed = labels is not None and np.array_equal(labels[:], np.arange(size, 0, -1))
+        start = size - first[axis] - counts[axis] if is_reversed else first[axis]
+        index.append(slice(start, start + counts[axis]))
+        flips.append(slice(None, None, -1 if is_reversed else 1))
+    values = filled_values(variable, tuple(index))[tuple(flips)]
+    return values.transpose(np.argsort(list(axes.replace("t", ""))))
 
 
 def _integer_lines(path: Path, counts: tuple[int, ...]) -> list[list[int]]:

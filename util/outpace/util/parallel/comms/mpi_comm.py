@@ -4,6 +4,7 @@ import functools
 import operator
 import pickle
 import time
+import weakref
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,13 @@ class MPIComm:
 
     def Split(self, color: int, key: int) -> "MPIComm":
         return MPIComm(self._comm.Split(color, key), sleeps=self.sleeps)
+
+    def duplicate(self) -> "MPIComm":
+        """One that is freed when it is dropped, since an MPI library has only so many."""
+        self.Barrier()  # which can sleep, as Dup cannot
+        twin = MPIComm(self._comm.Dup(), sleeps=self.sleeps)
+        weakref.finalize(twin, twin._comm.free).atexit = False
+        return twin
 
     def Barrier(self) -> None:
         self._wait(self._comm.Ibarrier())
