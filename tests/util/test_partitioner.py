@@ -60,7 +60,7 @@ def test_a_shared_point_belongs_to_the_high_side():
 
 def test_narrower_subtiles_at_the_rim():
     assert TilePartitioner((4, 4), 0.5).cuts(24, 0) == (0, 4, 12, 20, 24)
-    with pytest.raises(ValueError, match="13 cells over 4 ranks"):
+    with pytest.raises(ValueError, match=r"odd \(13\) gridpoints along an even count \(4\)"):
         TilePartitioner((4, 4), 0.5).cuts(13, 0)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from outpace.driver.config.external_grid import fill_from_tiles
 from outpace.driver.config.grid import GRID, PLANE, GridDetails
 from outpace.driver.config.initialization import CUSTOM, START
 from outpace.driver.config.physics import complete_physics
@@ -29,6 +30,7 @@ def fill_defaults(draft: Draft) -> None:
     """Add to `draft` the keys that it lacks. Its own values have not been checked yet."""
     expand_case(draft)
     fill_from_case(draft, draft.block("initialization").get("type"))
+    fill_from_tiles(draft)
     complete_physics(draft)
     _fill_dynamics(draft.block("dycore_config"))
     values, grid = draft.values, draft.block(*GRID)

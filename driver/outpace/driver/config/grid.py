@@ -14,6 +14,9 @@ GRID = ("grid_config", "config")
 
 SPHERE, PLANE = 0, 4
 
+#: The `type` of a grid whose corners come from files.
+EXTERNAL = "external"
+
 #: The keys that only one `grid_type` reads.
 OWN_KEYS = {
     SPHERE: (
@@ -57,6 +60,10 @@ class GridDetails(Block):
     )
     do_cube_transform: bool = Field(
         default=False, description="As `do_schmidt`, but the sixth tile's y axis points north"
+    )
+
+    grid_file_path: LocalPath | None = Field(
+        default=None, description="`external`: the tiles' files, up to their number and `.nc`"
     )
 
     dx_const: float = Field(default=1000.0, ge=1.0, le=1.0e7, description="A plane's cell (m)")
@@ -108,5 +115,7 @@ class GridDetails(Block):
 class GridConfig(Block):
     """The grid. A restart in FV3's format brings its own levels."""
 
-    type: Annotated[Literal["generated"], AnyCase] = "generated"
+    type: Annotated[Literal["generated", "external"], AnyCase] = Field(
+        default="generated", description="An [external grid](pace.md#external-grids) is read"
+    )
     config: GridDetails = GridDetails()

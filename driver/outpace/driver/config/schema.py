@@ -34,6 +34,7 @@ from outpace.driver.config.output_keys import Stream as Stream
 from outpace.driver.config.physics import MICROPHYSICS, ComponentEntry, switched_on
 from outpace.driver.config.tracers import Tracers, default_tracers, with_advected
 from outpace.driver.config.unchecked import Draft
+from outpace.fv3core.grid.supergrid import Supergrid
 from outpace.fv3core.options import DynamicsOptions
 from outpace.physics import Component, MicrophysicsOptions, Setting, Variable
 from outpace.physics.declarations import variables_of
@@ -255,6 +256,8 @@ class Config(Block):
         details = self.grid_config.config
         if self.is_plane:
             return f"{self.grid_name}, each {details.dx_const:.12g} x {details.dy_const:.12g} m"
+        if details.grid_file_path is not None:
+            return f"{self.grid_name}, external, {Supergrid(details.grid_file_path).place()}"
         if stretch := details.stretch:
             target = f"{stretch.lon % 360.0:.12g} E {stretch.lat:.12g} N"
             return f"{self.grid_name}, centred on {target}" + ", north up" * stretch.north_up

@@ -2,14 +2,10 @@
 
 from pathlib import Path
 
-import charset_normalizer
-
 from outpace.driver.errors import InputError
+from outpace.util.files.reading import decoded
 
 MAX_BYTES = 1_000_000
-
-#: The last has a character for every byte, so a comment in any other encoding does no harm.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "mac_roman"]
 
 
 def read_text(path: Path) -> str:
@@ -21,16 +17,6 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     if len(data) > MAX_BYTES:
         raise InputError(f"{path}: larger than 1 MB, so not a configuration")
-    # A configuration is no prose: judged by its looks, even UTF-8 is misread. With no sample to
-    # judge, the first encoding that fits all the bytes wins.
-    match = charset_normalizer.from_bytes(
-        data,
-        steps=1,
-        chunk_size=0,
-        threshold=float("inf"),
-        cp_isolation=_ENCODINGS,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None or "\0" in (text := str(match)):
+    if (text := decoded(data)) is None:
         raise InputError(f"{path}: not a text file")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text

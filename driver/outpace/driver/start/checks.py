@@ -13,6 +13,7 @@ from outpace.driver.config.consistency import (
     check_suite,
     check_tracers,
 )
+from outpace.driver.config.grid import GRID
 from outpace.driver.config.initialization import START
 from outpace.driver.config.schema import LENGTH_KEYS, Config, all_tracers
 from outpace.driver.config.unchecked import Draft, Key
@@ -97,7 +98,8 @@ def _with_inputs(config: Config, draft: Draft, whole_steps: bool) -> Config:
         source.check(stored.values())
         for notice in notices(source, config, stored):
             draft.notice(notice)
-    with _blaming(draft, ("nz",)):
+    is_from_file = config.grid_config.config.eta_file is not None and source is None
+    with _blaming(draft, (*GRID, "eta_file") if is_from_file else ("nz",)):
         levels = grid_and_time.vertical_grid(config, source)
         for notice in deep_top_layer(config, levels):
             draft.notice(notice)

@@ -11,6 +11,7 @@ from outpace.driver.io.restart.fortran_source import FortranSource
 from outpace.driver.io.restart.source import Source
 from outpace.driver.pace.formats.restart_source import PaceSource
 from outpace.fv3core.grid import VerticalGrid, built_in_levels, read_levels
+from outpace.fv3core.grid.supergrid import Supergrid
 from outpace.util.mesh.decomposition import Decomposition
 
 if TYPE_CHECKING:
@@ -57,6 +58,12 @@ def horizontal_grid(config: Config, patches: Decomposition, *, rotating: bool) -
         metrics = periodic_plane(
             patches, details.dx_const, details.dy_const, details.deglat, planet=config.planet
         )
+    elif details.grid_file_path is not None:
+        try:
+            metrics = Supergrid(details.grid_file_path).metrics(patches, config.planet)
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        metrics = metrics.with_tilted_axis(details.axis_tilt)
     else:
         metrics = cubed_sphere(
             patches, details.shift_fac, stretch=details.stretch, planet=config.planet
@@ -72,6 +79,10 @@ def vertical_grid(config: Config, source: Source | None) -> VerticalGrid:
     if details.restart_path is not None:
         return read_levels(details.restart_path / layout.LEVELS, config.nz, planet=planet)
     if details.eta_file is not None:
+        if not details.eta_file.exists():
+            raise ValueError(
+                f"there is no file {details.eta_file}; eta_file=null takes the built-in levels"
+            )
         return read_levels(details.eta_file, config.nz, planet=planet)
     case = config.initialization.case
     own = None if case is None else case.levels(config.nz)

@@ -14,7 +14,7 @@ from outpace.fv3core.grid import sphere
 from outpace.fv3core.grid.sphere import Values
 from outpace.fv3core.initial.atmosphere import Atmosphere, layers
 from outpace.fv3core.initial.case import Case
-from outpace.fv3core.initial.sampling import Sampler
+from outpace.fv3core.initial.sampling import Formula, Sampler
 from outpace.fv3core.options import DynamicsOptions
 from outpace.util.planet import EARTH
 
@@ -65,7 +65,21 @@ class BaroclinicWave(Case):
         return replace(wave, surface_pressure=pressure, surface_geopotential=0.0)
 
 
-def _jets(grid: "Grid", *, perturbed: bool, moist: bool) -> Atmosphere:
+class BaroclinicColumn(Case):
+    """The column of those jets at one latitude, repeated at every point of a plane."""
+
+    on_plane: ClassVar = True
+
+    column_lat: float = Field(default=45.0, ge=-90.0, le=90.0, description="In degrees north.")
+
+    def atmosphere(self, grid: "Grid", dynamics: DynamicsOptions) -> Atmosphere:
+        lat = np.radians(self.column_lat)
+        return _jets(grid, perturbed=False, moist=not dynamics.adiabatic, only_lat=lat)
+
+
+def _jets(
+    grid: "Grid", *, perturbed: bool, moist: bool, only_lat: float | None = None
+) -> Atmosphere:
     sampler, ak, bk = Sampler(grid), grid.vertical.ak, grid.vertical.bk
     planet = grid.planet
     eta = 0.5 * ((ak[:-1] + ak[1:]) / planet.reference_pressure + bk[:-1] + bk[1:])
@@ -77,9 +91,14 @@ def _jets(grid: "Grid", *, perturbed: bool, moist: bool) -> Atmosphere:
     def rotation(lon: Values, lat: Values) -> Values:
         return _coriolis(lat) * planet.radius * planet.rotation_rate
 
+    def everywhere(formula: Formula) -> Formula:
+        if only_lat is None:
+            return formula
+        return lambda x, y: formula(np.zeros_like(x), np.full_like(y, only_lat))
+
     # The balanced geopotential is jet * (jet * centrifugal + coriolis), and the temperature
     # follows from its derivative in eta.
-    centrifugal, coriolis = sampler.cell_mean(_centrifugal), sampler.cell_mean(rotation)
+    centrifugal, coriolis = (sampler.cell_mean(everywhere(f)) for f in (_centrifugal, rotation))
     surface_jet = _jet(np.ones(1))
     phase = _phase(eta)
     shear = (
@@ -93,8 +112,9 @@ def _jets(grid: "Grid", *, perturbed: bool, moist: bool) -> Atmosphere:
     )
     virtual_temperature = _mean_temperature(eta) + shear * (2.0 * jet * centrifugal + coriolis)
 
-    tracers = {"sphum": _humidity(grid, sampler.lat)} if moist else {}
-    x_wind, y_wind = sampler.d_grid_wind(eastward_wind)
+    lat = sampler.lat if only_lat is None else np.full_like(sampler.lat, only_lat)
+    tracers = {"sphum": _humidity(grid, lat)} if moist else {}
+    x_wind, y_wind = sampler.d_grid_wind(everywhere(eastward_wind))
     return Atmosphere(
         surface_pressure=planet.reference_pressure,
         surface_geopotential=surface_jet * (surface_jet * centrifugal + coriolis),

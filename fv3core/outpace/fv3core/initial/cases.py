@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from outpace.fv3core.initial.baroclinic_wave import BaroclinicWave, SteadyState
+from outpace.fv3core.initial.baroclinic_wave import BaroclinicColumn, BaroclinicWave, SteadyState
 from outpace.fv3core.initial.case import Case
 from outpace.fv3core.initial.mountain import Mountain
 from outpace.fv3core.initial.ridges import SchaerMountain, ShearedRidge
@@ -23,6 +23,7 @@ CASES: Mapping[str, type[Case]] = {
     "mountain": Mountain,
     "supercell": Supercell,
     "supercell_on_sphere": SupercellOnSphere,
+    "baroclinic_column": BaroclinicColumn,
     "schaer_mountain": SchaerMountain,
     "sheared_ridge": ShearedRidge,
     "cosine_bell": CosineBell,

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from outpace.fv3core.grid.sphere import Values
+from outpace.util.files.reading import whole_netcdf
 from outpace.util.planet import EARTH, Planet
 
 HIGHEST_GROUND = 9000.0  # m, on the Earth
@@ -39,10 +40,8 @@ _AXES = {
 @contextlib.contextmanager
 def open_terrain(path: str | Path, variable: str | None, planet: Planet) -> Iterator["TerrainFile"]:
     """Open a file. Any fault in it, found now or while reading, is a ValueError that names it."""
-    import netCDF4  # Slow to import.
-
     try:
-        with netCDF4.Dataset(Path(path).expanduser()) as dataset:
+        with whole_netcdf(Path(path).expanduser()) as dataset:
             yield TerrainFile(dataset, variable, planet)
     except (OSError, RuntimeError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error

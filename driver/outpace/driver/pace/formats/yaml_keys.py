@@ -2,13 +2,19 @@
 
 from typing import Any
 
-from outpace.driver.config.fortran_options import CORE_FIXED, CORE_HARMLESS, DYNAMICS_NAMES
+from outpace.driver.config.fortran_options import (
+    CORE_FIXED,
+    CORE_HARMLESS,
+    DYNAMICS_NAMES,
+    OF_THE_START,
+)
 from outpace.driver.config.grid import GRID, GridDetails
 from outpace.driver.config.initialization import CASE_OPTIONS, START
 from outpace.driver.config.scalars import scalar
 from outpace.driver.config.schema import Config
 from outpace.driver.config.unchecked import Draft, spelled
 from outpace.driver.errors import suggestion
+from outpace.driver.pace.formats import successor_keys
 from outpace.driver.pace.formats.namelist_override import replace_blocks
 from outpace.physics.microphysics.options import MicrophysicsOptions
 
@@ -26,10 +32,12 @@ DROPPED = (
 _BOTH_FIXED = {"c2l_ord": 4}
 _COMPILATION = ("stencil_config", "compilation_config")
 
-#: Keys that an earlier Pace had, and where they are now.
+#: Keys that an earlier Pace had, or FV3 has among its options, and where they are here.
 _MOVED = {
     ("performance_config", "performance_mode"): ("performance_config", "collect_performance"),
     ("diagnostics_config", "output_initial_state"): ("output_initial_state",),
+    **{(DYNAMICS, name): (*START, name) for name in OF_THE_START},
+    (DYNAMICS, "do_cube_transform"): (*GRID, "do_cube_transform"),
 }
 
 #: Options of which one value is implemented, by block.
@@ -87,7 +95,8 @@ _READ: dict[tuple[str, ...], tuple[str, ...]] = {
 
 def extra_keys(block: tuple[str, ...]) -> list[str]:
     """The keys that a YAML file may have in `block` besides those of `Config`."""
-    return [*FIXED.get(block, ()), *HARMLESS.get(block, ()), *_READ.get(block, ())]
+    tables = (FIXED, HARMLESS, _READ, successor_keys.READ)
+    return [name for table in tables for name in table.get(block, ())]
 
 
 def block_of(name: str) -> tuple[str, ...]:
@@ -96,11 +105,11 @@ def block_of(name: str) -> tuple[str, ...]:
         return ()
     if name in GridDetails.model_fields:
         return GRID
-    if name in CASE_OPTIONS or name == "make_nh":
+    if name in CASE_OPTIONS or name in (*OF_THE_START, "noise_seed"):
         return START
-    if name in DYNAMICS_NAMES or name in CORE_FIXED:
+    if name in DYNAMICS_NAMES or name in CORE_FIXED or name == "u_max":
         return (DYNAMICS,)
-    if name in MicrophysicsOptions.model_fields or name in RENAMED:
+    if name in MicrophysicsOptions.model_fields or name in RENAMED or name == "schemes":
         return (PHYSICS,)
     return ()
 
@@ -111,13 +120,16 @@ def translate(draft: Draft) -> None:
     for block in (DYNAMICS, PHYSICS):
         _normalize_options(draft, block)
     _check_agreement(draft)
+    _move_keys(draft)
     for key, implemented in FIXED.items():
         draft.take_fixed(key, implemented, INSTEAD)
     for key, names in HARMLESS.items():
         for name in names:
             draft.block(*key).pop(name, None)
-    _move_keys(draft)
-    _take_backend(draft)
+    is_chosen_here = _take_backend(draft)
+    successor_keys.translate(draft)
+    if is_chosen_here and draft.values["backend"] == "numpy":
+        draft.notice("stencil_config selects numpy; backend=simd:cpu is many times faster")
     _sort_options(draft)
     _take_switches(draft)
 
@@ -157,19 +169,20 @@ def _move_keys(draft: Draft) -> None:
                 draft.set(new, value, draft.place(old))
 
 
-def _take_backend(draft: Draft) -> None:
-    compilation = draft.block(*_COMPILATION)
+def _take_backend(draft: Draft) -> bool:
+    """Whether `stencil_config` has chosen it."""
+    compilation, is_chosen = draft.block(*_COMPILATION), False
     for name in [name for name in _READ[_COMPILATION] if name in compilation]:
         value, key = compilation.pop(name), (*_COMPILATION, name)
         is_newer = draft.is_overridden(key) and not draft.is_overridden((name,))
         if name not in draft.values or is_newer:
             draft.set((name,), value, draft.place(key))
-            if (name, value) == ("backend", "numpy"):
-                draft.notice("stencil_config selects numpy; backend=simd:cpu is many times faster")
+            is_chosen |= name == "backend"
     for block in (_COMPILATION, ("stencil_config",)):
         for name in draft.block(*block):
             draft.refuse((*block, name), f"unknown key{suggestion(name, extra_keys(block))}")
         del draft.block(*block[:-1])[block[-1]]
+    return is_chosen
 
 
 def _sort_options(draft: Draft) -> None:
