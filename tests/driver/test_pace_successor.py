@@ -8,7 +8,7 @@ import pytest
 import xarray as xr
 import yaml
 
-from outpace.driver import InputError, Model, config_from_dict, load_config
+from outpace.driver import InputError, Model, config_from_dict, load_config, simulate
 from outpace.fv3core.grid import Stretch, built_in_levels
 from tests.driver.cases import PLANE, SMALL, outpace
 from tests.fv3core.supergrids import write_supergrid
@@ -74,6 +74,22 @@ def test_rossby_drops_the_keys_of_air_with_a_notice(caplog):
 def test_schemes():
     assert load(physics_config={"schemes": ["GFS_microphysics"]}).has_microphysics
     assert not load(physics_config={"schemes": []}).has_microphysics
+
+
+@pytest.mark.parametrize(
+    ("form", "precision", "stored"),
+    [("netcdf", "Float", "f8"), ("netcdf", None, "f4"), ("zarr", "Float32", "f4")],
+)
+def test_the_precision_of_the_diagnostics(form, precision, stored):
+    block = {"path": "out", "output_format": form, "precision": precision, "names": ["ps"]}
+    simulate(load(diagnostics_config=block))
+    file = (
+        xr.open_dataset("out/state_0000_tile0.nc")
+        if form == "netcdf"
+        else xr.open_zarr("out", consolidated=False)
+    )
+    with file:
+        assert file.ps.dtype == stored
 
 
 def test_options_of_the_start_may_stand_among_the_dynamics():

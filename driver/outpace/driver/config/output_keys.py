@@ -80,6 +80,11 @@ class LevelSelection(Block):
     names: Names = Field(description="Variables on layers")
 
 
+def _bits(value: Any) -> Any:
+    """Pace names a type, such as Float64."""
+    return {"float32": 32, "32": 32, "float64": 64, "64": 64}.get(str(value), value)
+
+
 class DiagnosticsConfig(Block):
     """Output in Pace's layout."""
 
@@ -87,6 +92,11 @@ class DiagnosticsConfig(Block):
         default=None, description="A folder; without it there is no output"
     )
     output_format: Annotated[Literal["zarr", "netcdf"], AnyCase] = "zarr"
+    precision: Annotated[Literal[32, 64, "float"], BeforeValidator(_bits), AnyCase] | None = Field(
+        default=None,
+        description="Bits of a stored value, or `Float` for the model's; by default 32 in netCDF "
+        "and the model's in Zarr",
+    )
     time_chunk_size: Count = Field(default=1, description="Times in each netCDF file")
     names: Names = Field(default=(), description="By default the state and the precipitation")
     derived_names: Names = Field(default=(), description="`column_integrated_<tracer>`")

@@ -1,4 +1,4 @@
-"""Pace's netCDF layout: `state_<chunk>_tile<tile>.nc` and `constants_<name>.nc`, in float32."""
+"""Pace's netCDF layout: `state_<chunk>_tile<tile>.nc` and `constants_<name>.nc`."""
 
 import shutil
 from collections.abc import Iterator, Mapping
@@ -67,7 +67,9 @@ class NetCDFStore(Store):
             count -= length
 
     def write_constant(self, name: str, variable: PaceVariable, values: np.ndarray) -> None:
-        array = holding(("tile", *variable.dims), values.astype("f4"), {"units": variable.units})
+        array = holding(
+            ("tile", *variable.dims), values.astype(self._real(32)), {"units": variable.units}
+        )
         netcdf.create(
             self.path / constant_file(name), {name: array._replace(fill=np.nan)}, self._attributes()
         )
@@ -104,7 +106,7 @@ class NetCDFStore(Store):
             "tile": holding(("tile",), np.array([tile], "i8"), {}),
         }
         for name, variable in self._variables.items():
-            array = on_tiles(1, self._sizes(variable), "f4", {"units": variable.units})
+            array = on_tiles(1, self._sizes(variable), self._real(32), {"units": variable.units})
             arrays[name] = array._replace(fill=np.nan)
         return arrays
 

@@ -78,6 +78,12 @@ class Store(ABC):
         changes = {f"change_{n}": line for n, line in enumerate(self.plan.history, 1)}
         return {"source": _SOURCE} | changes
 
+    def _real(self, usual: int) -> np.dtype:
+        """The type of a stored value, given the bits that this layout has by default."""
+        config = self._model.config
+        bits = config.diagnostics_config.precision or usual
+        return np.dtype(f"float{config.precision if bits == 'float' else bits}")
+
     def _sizes(self, variable: PaceVariable) -> dict[str, int]:
         """The lengths of a variable's axes on a tile."""
         config = self._model.config

@@ -110,7 +110,7 @@ class ZarrStore(Store):
         decomposition, sizes = self._decomposition, self._sizes(variable)
         counts = (*decomposition.layout[::-1], 1)
         part = tuple(size // n for size, n in zip(sizes.values(), counts, strict=False))
-        tiles, real = decomposition.topology.tiles, self._model.space.real
+        tiles, real = decomposition.topology.tiles, self._real(self._model.config.precision)
         return on_tiles(tiles, sizes, real, {"units": variable.units}, part=part)
 
 
