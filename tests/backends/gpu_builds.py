@@ -2,10 +2,18 @@
 
 import re
 
+import pytest
+
+from outpace.dsl.backends.cuda.driver import gpu_problem
 from outpace.dsl.runtime.operations import StencilCall, leaves
 
 REGISTERS_IN_A_BLOCK = 65536
 KERNEL = re.compile(r"entry function '(\w+)'.*?Used (\d+) registers", re.DOTALL)
+
+needs_gpu = pytest.mark.skipif(bool(gpu_problem()), reason=str(gpu_problem()))
+
+#: Where the cuda backend's kernels can run.
+DEVICES = ("cuda:emulated", pytest.param("cuda", marks=needs_gpu))
 
 
 def stencil_variants(program):

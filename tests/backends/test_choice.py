@@ -1,12 +1,12 @@
 """Choosing a backend and a run mode, through the command line and Pace's spellings."""
 
-import sys
 from pathlib import Path
 
 import pytest
 
 from outpace.driver import config_from_dict
 from outpace.driver.errors import InputError
+from outpace.dsl.backends import choice
 from tests.driver.cases import SMALL, outpace
 
 LEAST = {"nx_tile": 12}
@@ -20,7 +20,7 @@ def small():
 
 @pytest.fixture
 def no_gpu(monkeypatch):
-    monkeypatch.setitem(sys.modules, "cupy", None)
+    monkeypatch.setattr(choice, "gpu_problem", lambda: "CUDA finds no GPU")
 
 
 def test_compile_takes_no_step_and_leaves_nothing_to_build(small):
@@ -39,12 +39,12 @@ def test_run_mode_run_refuses_to_compile(small, monkeypatch):
 
 def test_a_backend_that_cannot_run_says_what_can(small, no_gpu):
     printed = outpace("run", small, "backend=cuda", status=2)
-    assert "gt:gpu backend cannot run here" in printed and "CuPy" in printed
-    assert "These can: simd:cpu, numpy, gt:cpu_ifirst, gt:cpu_kfirst, dace:cpu." in printed
+    assert "cuda backend cannot run here" in printed and "no GPU" in printed
+    assert "These can: simd:cpu, cuda:emulated, numpy, gt:cpu_ifirst, gt:cpu_kfirst," in printed
 
 
 @pytest.mark.parametrize("name", ["simd:cpu", "dace:cpu"])
-def test_a_backend_asked_for_by_name_is_not_replaced(small, monkeypatch, name):
+def test_a_backend_asked_for_by_name_is_not_replaced(small, no_gpu, monkeypatch, name):
     monkeypatch.setenv("CXX", "no-such-compiler")
     printed = outpace("run", small, f"backend={name}", status=2)
     assert "no C++ compiler" in printed and "These can: numpy." in printed
@@ -59,7 +59,7 @@ def test_info(no_gpu, monkeypatch):
     assert found["cache"] == str(Path("here").absolute())
     assert found["vector width"] in ("128 bits", "256 bits", "512 bits")
     assert found["simd:cpu"] == "usable (also called auto)"
-    assert "CuPy" in found["GPU"] and "CuPy" in found["dace:gpu"] and found["MPI"]
+    assert "no GPU" in found["GPU"] and "no GPU" in found["cuda"] and found["MPI"]
     monkeypatch.setenv("CXX", "no-such-compiler")
     found = rows()
     assert (found["compiler"], found["numpy"]) == ("none", "usable (also called auto)")

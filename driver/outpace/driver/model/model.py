@@ -20,6 +20,7 @@ from outpace.driver.model.forcing import Forcing
 from outpace.driver.model.time_step import TimeStep
 from outpace.driver.model.variables import measured_rates, tracers
 from outpace.dsl import Array, StencilError
+from outpace.dsl.runtime.context import KernelCounts
 from outpace.dsl.runtime.program import Cost
 from outpace.fv3core.dynamical_core import DynamicalCore
 from outpace.fv3core.grid import Grid
@@ -129,6 +130,10 @@ class BareModel:
             costs = self._step.profile()
         self._end_step(is_last=True)
         return costs
+
+    def kernel_counts(self) -> KernelCounts | None:
+        """The launches, traffic and registers of a step on the `cuda` backend; None on others."""
+        return self._step.kernel_counts()
 
     def to_dataset(self, *names: str) -> "xarray.Dataset":
         """A copy of these variables, with their coordinates; by default, of the state.

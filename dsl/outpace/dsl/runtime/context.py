@@ -60,6 +60,15 @@ class KernelCounts(NamedTuple):
     """The most that a thread has. None on the stand-in."""
     spilled_bytes: int
 
+    def __str__(self) -> str:
+        text = (
+            f"{self.launches} launches of {self.kernels} kernels move {self.traffic / 1e9:.3g} GB"
+        )
+        if self.registers is None:
+            return text
+        spills = f"{self.spilled_bytes} bytes spill" if self.spilled_bytes else "none spills"
+        return f"{text}; a kernel has at most {self.registers} registers, and {spills}"
+
 
 class Runnable(Protocol):
     def __call__(self) -> None: ...

@@ -13,6 +13,7 @@ import numpy as np
 from outpace.driver.loop.health import Health
 from outpace.driver.start.model import Model
 from outpace.dsl import CELLS, Space
+from outpace.dsl.runtime.devices import Gpu
 from outpace.util.mesh.decomposition import Decomposition
 
 
@@ -38,6 +39,17 @@ def components(model: Model) -> list[Component]:
         totals[name] += cost.seconds, cost.traffic
     found = [Component(name, *total) for name, total in totals.items()]
     return sorted(found, key=lambda component: -component.seconds)
+
+
+def copies(model: Model) -> tuple[int, int]:
+    """Take one more step with its check, and count the bytes copied to the GPU and from it."""
+    device, health = model.space.device, Health(model)
+    assert isinstance(device, Gpu)
+    health.compile()
+    before = device.uploaded, device.downloaded
+    model.step()
+    health.looks_finite()
+    return device.uploaded - before[0], device.downloaded - before[1]
 
 
 def peak_memory(model: Model) -> float:

@@ -69,6 +69,11 @@ def benchmark(
     console.print(f"step: {_spread(ours)}, or {1e9 * seconds / cells:.0f} ns per cell")
     console.print(f"simulated years per day: {config.dt_atmos / seconds / 365.0:.2f}")
     console.print(f"peak memory of a process: {measure.peak_memory(model) / 1e9:.2f} GB")
+    if counts := model.kernel_counts():
+        console.print(f"in a step, counted for this process: {counts}")
+        console.print(
+            "copied in a step: {} bytes to the GPU, {} from it".format(*measure.copies(model))
+        )
     if theirs:
         console.print(f"Fortran step: {_spread(theirs)}")
         console.print(f"speed against the Fortran: {statistics.median(theirs) / seconds:.2f} times")
@@ -76,7 +81,7 @@ def benchmark(
 
 
 def _spread(seconds: list[float]) -> str:
-    return f"{statistics.median(seconds):.3f} s (from {min(seconds):.3f} to {max(seconds):.3f})"
+    return f"{statistics.median(seconds):#.3g} s (from {min(seconds):#.3g} to {max(seconds):#.3g})"
 
 
 def _table(components: list[measure.Component], bandwidth: float) -> Table:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial
@@ -97,23 +97,37 @@ class Nvrtc(Compiler):
         self.flags += options
 
     def usage(self, source: Source) -> Usage:
-        log = self.binary(source).with_suffix(".log").read_text(encoding="utf-8")
-        registers = max(map(int, re.findall(r"Used (\d+) registers", log)))
-        return Usage(registers, sum(map(int, re.findall(r"(\d+) bytes spill stores", log))))
+        return _usage(self.binary(source).with_suffix(".log").read_text(encoding="utf-8"))
 
     def _compile(self, source: Source, path: Path, target: Path) -> None:
-        (program,) = _nvrtc("CreateProgram", path.read_bytes(), os.fsencode(path), 0, [], [])
-        try:
-            options = [os.fsencode(flag) for flag in self.flags]
-            try:
-                _nvrtc("CompileProgram", program, len(options), options)
-            except BuildError as error:
-                log = _output(program, "ProgramLog").decode(errors="replace")
-                raise BuildError(f"{error}, for {path}:\n{log[:4000]}") from None
-            path.with_suffix(".log").write_bytes(_output(program, "ProgramLog").rstrip(b"\0"))
-            target.write_bytes(_output(program, "CUBIN"))
-        finally:
-            _nvrtc("DestroyProgram", program)
+        """The assembler may spill registers to fit more blocks, unless it is asked for one."""
+        for least_blocks in (0, 1):
+            log, cubin = _assemble(path, [*self.flags, f"-DLEAST_BLOCKS={least_blocks}"])
+            if not _usage(log).spilled_bytes:
+                break
+        path.with_suffix(".log").write_text(log, encoding="utf-8")
+        target.write_bytes(cubin)
+
+
+def _usage(log: str) -> Usage:
+    registers = max(map(int, re.findall(r"Used (\d+) registers", log)))
+    return Usage(registers, sum(map(int, re.findall(r"(\d+) bytes spill stores", log))))
+
+
+def _assemble(path: Path, flags: Sequence[str]) -> tuple[str, bytes]:
+    """The compiler's log, and the machine code."""
+    (program,) = _nvrtc("CreateProgram", path.read_bytes(), os.fsencode(path), 0, [], [])
+
+    def log() -> str:
+        return _output(program, "ProgramLog").rstrip(b"\0").decode(errors="replace")
+
+    try:
+        _nvrtc("CompileProgram", program, len(flags), [os.fsencode(flag) for flag in flags])
+        return log(), _output(program, "CUBIN")
+    except BuildError as error:
+        raise BuildError(f"{error}, for {path}:\n{log()[:4000]}") from None
+    finally:
+        _nvrtc("DestroyProgram", program)
 
 
 def nvrtc_problem() -> str | None:

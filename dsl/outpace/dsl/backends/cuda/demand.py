@@ -89,7 +89,12 @@ def demand(pieces: Sequence[Piece], lives: Lives) -> Demand | None:
         for array, regions in wanted.items()
         if regions and (array not in written or lives.precedes(array, pieces[0]))
     }
-    for array, stored in stores.items():
-        if any(o != HERE and r.overlaps(stored) for o, r in loads.get(array, {}).items()):
-            return None
-    return Demand(lines, loads, stores)
+    return None if _races(loads, stores) else Demand(lines, loads, stores)
+
+
+def _races(loads: dict[Buffer, dict[Offset, Region]], stores: dict[Buffer, Region]) -> bool:
+    return any(
+        offset != HERE and region.overlaps(stored)
+        for array, stored in stores.items()
+        for offset, region in loads.get(array, {}).items()
+    )

@@ -2,7 +2,7 @@
 #pragma once
 
 #ifdef __CUDA_ARCH__
-#define KERNEL(threads) extern "C" __global__ void __launch_bounds__(threads)
+#define KERNEL(threads) extern "C" __global__ void __launch_bounds__(threads, LEAST_BLOCKS)
 #define INLINE static __device__ __forceinline__
 #define MATH(function) ::function
 #else
