@@ -3,11 +3,11 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
+from gt4py.cartesian.gtscript import BACKWARD, FORWARD, computation, float64, interval, log, sqrt
 
 from outpace.driver.config.schedule import Schedule
-from outpace.driver.model.coordinates import metric
 from outpace.driver.model.view import ModelView
+from outpace.dsl import CELLS, Array, Field, Real64, Surface, Surface64, stencil
 from outpace.util.planet.constants import (
     C_ICE,
     C_LIQUID,
@@ -47,71 +47,156 @@ class Budgets(NamedTuple):
         )
 
 
+@stencil
+def _sum_air(
+    thickness: Field,
+    rise: Field,
+    temperature: Field,
+    eastward: Field,
+    northward: Field,
+    upward: Field,
+    ground: Surface,
+    weight: Surface64,
+    energy: Surface64,
+    height: Surface64,
+    below: Surface64,
+    capacity: Real64,
+    gravity: Real64,
+    top: Real64,
+) -> None:
+    """Sums over pressure, of 1 and of the energy that the air would have if it were dry.
+
+    In hydrostatic air, w has no inertia, and a layer's height is the mean by mass of an isothermal
+    one. The energy is then FV3's hydrostatic one.
+    """
+    from __externals__ import hydrostatic
+
+    with computation(FORWARD), interval(...):
+        weight += thickness
+        below = top + weight
+    with computation(BACKWARD), interval(...):
+        depth = -float64(rise)
+        height += depth
+        speed_squared = eastward * eastward + northward * northward
+        if hydrostatic:
+            centre = height + depth / log(below / (below - thickness)) - depth * below / thickness
+        else:
+            centre = height - 0.5 * depth
+            speed_squared += upward * upward
+        below -= thickness
+        energy += thickness * (
+            capacity * temperature + ground + gravity * centre + 0.5 * speed_squared
+        )
+
+
+@stencil
+def _sum_water(
+    amount: Field,
+    thickness: Field,
+    temperature: Field,
+    water: Surface64,
+    energy: Surface64,
+    capacity: Real64,
+    latent: Real64,
+) -> None:
+    with computation(FORWARD), interval(...):
+        weight = float64(amount) * thickness
+        water += weight
+        energy += weight * (capacity * temperature + latent)
+
+
+@stencil
+def _times_area(column: Surface64, area: Surface) -> None:
+    with computation(FORWARD), interval(0, 1):
+        column *= area
+
+
+@stencil
+def _column_peaks(
+    temperature: Field,
+    eastward: Field,
+    northward: Field,
+    upward: Field,
+    area: Surface,
+    wind: Surface64,
+    vertical: Surface64,
+    wind_rate: Surface64,
+    sound_rate: Surface64,
+    sound_constant: Real64,
+    side: Real64,
+) -> None:
+    """The rates are speeds over a cell's `side`, or if that is zero over the root of its area."""
+    with computation(FORWARD), interval(...):
+        length = side if side > 0.0 else sqrt(float64(area))
+        wind = max(wind, sqrt(float64(eastward * eastward + northward * northward)))
+        vertical = max(vertical, abs(float64(upward)))
+        wind_rate = wind / length
+        sound_rate = max(sound_rate, sqrt(sound_constant * max(temperature, 0.0)) / length)
+
+
+class BudgetMeter:
+    """Gives the figures of the present state, from a program that leaves only them to be read."""
+
+    def __init__(self, model: ModelView) -> None:
+        self._model = model
+        self.program = model.space.record(self._reductions)
+
+    def __call__(self) -> Budgets:
+        """Every process must call this."""
+        self.program()
+        config, grid = self._model.config, self._model.grid
+        area, *totals, wind, vertical, wind_rate, sound_rate = (
+            float(result.data[0]) for result in self.program.result
+        )
+        weight, water, energy = (total / area for total in totals)
+        options, gravity = config.with_acoustic_steps().dycore_config, grid.planet.gravity
+        step = config.dt_atmos / (options.k_split * options.n_split)
+        means = grid.vertical.ptop + weight - water, water / gravity, energy / gravity
+        return Budgets(*means, wind, vertical, step * wind_rate, step * sound_rate)
+
+    def _reductions(self) -> list[Array]:
+        model = self._model
+        space, fields, grid, planet = model.space, model.fields, model.grid, model.grid.planet
+        options, details = model.config.dycore_config, model.config.grid_config.config
+        dry_capacity = planet.heat_capacity_at_constant_volume
+
+        def surface(value: float = 0.0) -> Array:
+            array = space.scratch(CELLS.surface, "float64")
+            space.fill(array, value, on=CELLS)
+            return array
+
+        weight, water, energy = surface(), surface(), surface()
+        thickness, temperature = fields["delp"], fields["pt"]
+        wind = fields["ua"], fields["va"], fields["w"]
+        _sum_air(
+            *(thickness, fields["delz"], temperature, *wind, fields["phis"]),
+            *(
+                weight,
+                energy,
+                surface(),
+                surface(),
+                dry_capacity,
+                planet.gravity,
+                grid.vertical.ptop,
+            ),
+            on=CELLS,
+            hydrostatic=options.hydrostatic,
+        )
+        for name, (capacity, latent) in zip(WATER_SPECIES[: options.nwat], _WATER, strict=False):
+            heats = capacity - dry_capacity, latent + (C_LIQUID - capacity) * T_FREEZE
+            _sum_water(fields[name], thickness, temperature, water, energy, *heats, on=CELLS)
+        columns, peaks = (surface(1.0), weight, water, energy), [surface() for _ in range(4)]
+        for column in columns:
+            _times_area(column, grid.area, on=CELLS)
+        side = min(details.dx_const, details.dy_const) if details.is_plane else 0.0
+        sound_constant = planet.gas_constant / (1.0 - planet.kappa)
+        _column_peaks(temperature, *wind, grid.area, *peaks, sound_constant, side, on=CELLS)
+        return [space.reduce("sum", c) for c in columns] + [space.reduce("max", p) for p in peaks]
+
+
 def budgets(model: ModelView) -> Budgets:
-    """The figures of the present state. Every process must call this."""
-    decomposition, area = model.space.decomposition, metric(model, "area")
-    patches = [_columns(model, position) for position in range(len(area))]
-    columns = np.stack(patches, axis=1)
-    whole = decomposition.sum(area)
-    weight, water, energy = (decomposition.sum(column * area) / whole for column in columns[:3])
-
-    planet, (speed, rise, warmest) = model.grid.planet, columns[3:]
-    options = model.config.with_acoustic_steps().dycore_config
-    step = model.config.dt_atmos / (options.k_split * options.n_split)
-    sound = np.sqrt(planet.gas_constant / (1.0 - planet.kappa) * warmest.clip(min=0.0))
-    details = model.config.grid_config.config
-    crossings = step / (min(details.dx_const, details.dy_const) if details.is_plane else area**0.5)
-    peaks = [float(np.max(v)) for v in (speed, rise, speed * crossings, sound * crossings)]
-    if decomposition.comm is not None:
-        peaks = np.max(decomposition.comm.allgather(peaks), axis=0).tolist()
-    dry = model.grid.vertical.ptop + weight - water
-    return Budgets(dry, water / planet.gravity, energy / planet.gravity, *peaks)
-
-
-def _columns(model: ModelView, position: int) -> np.ndarray:
-    """On one patch: the sums, over pressure, of 1, water and energy; and three maxima."""
-    gravity, dry_capacity = (
-        model.grid.planet.gravity,
-        model.grid.planet.heat_capacity_at_constant_volume,
-    )
-    species = WATER_SPECIES[: model.config.dycore_config.nwat]
-    names = ("delp", "delz", "pt", "phis", "ua", "va", "w", *species)
-    fields = {name: model.fields[name].view[:][position] for name in names}
-    thickness, temperature = (fields[name].astype(np.float64) for name in ("delp", "pt"))
-    speed_squared = fields["ua"] ** 2 + fields["va"] ** 2
-    depth = -fields["delz"].astype(np.float64)
-
-    def column(values: np.ndarray, weights: np.ndarray = thickness) -> np.ndarray:
-        return np.einsum("xyz,xyz->xy", values, weights)
-
-    weight, heat = thickness.sum(-1), thickness * temperature
-    energy = dry_capacity * heat.sum(-1) + weight * fields["phis"]
-    if model.config.dycore_config.hydrostatic:  # whose w has no inertia
-        height = _hydrostatic_height(depth, thickness, model.grid.vertical.ptop)
-        energy += column(gravity * height + 0.5 * speed_squared)
-    else:
-        height = _top_height(depth) - 0.5 * depth
-        energy += column(gravity * height + 0.5 * (speed_squared + fields["w"] ** 2))
-    water = np.zeros_like(weight)
-    for name, (capacity, latent) in zip(species, _WATER, strict=False):
-        amount = column(fields[name])
-        water += amount
-        energy += (capacity - dry_capacity) * column(fields[name], heat)
-        energy += (latent + (C_LIQUID - capacity) * T_FREEZE) * amount
-    extremes = np.sqrt(speed_squared.max(-1)), np.abs(fields["w"]).max(-1), temperature.max(-1)
-    return np.stack([weight, water, energy, *extremes])
-
-
-def _top_height(depth: np.ndarray) -> np.ndarray:
-    """Of each layer's top, above the ground."""
-    return np.cumsum(depth[..., ::-1], axis=-1)[..., ::-1]
-
-
-def _hydrostatic_height(depth: np.ndarray, thickness: np.ndarray, top: float) -> np.ndarray:
-    """The mean by mass in isothermal layers, with which the energy is FV3's hydrostatic one."""
-    below = top + np.cumsum(thickness, axis=-1)
-    scale_height = depth / np.log(below / (below - thickness))
-    return _top_height(depth) + scale_height - depth * below / thickness
+    """The figures of the present state, for a single look. Every process must call this."""
+    return BudgetMeter(model)()
 
 
 def report_schedule(model: ModelView) -> Schedule:

@@ -17,7 +17,7 @@ from outpace.driver.io.output.requests import inputs
 from outpace.driver.io.restart.layout import CONFIGURATION
 from outpace.driver.io.restart.lineage import lineage
 from outpace.driver.loop import resuming
-from outpace.driver.loop.budgets import budgets, report_schedule
+from outpace.driver.loop.budgets import BudgetMeter, report_schedule
 from outpace.driver.loop.health import Health
 from outpace.driver.loop.layer_budgets import layer_budgets
 from outpace.driver.loop.locks import Locks
@@ -124,6 +124,7 @@ class Simulation:
         self._stop, self._locks = stop or Stop(), locks or Locks(self._comm)
         self._stopped_by: str | None = None
         self._health = Health(model)
+        self._meter = None if config.dycore_config.sw_dynamics else BudgetMeter(model)
         self._lineage = lineage(model, model.callbacks)
 
         if self._is_alone:
@@ -164,6 +165,10 @@ class Simulation:
             stack.enter_context(self.locked())
             self._model.compile(reporter.compiled)
             self._health.compile()
+            if self._meter:
+                self._meter.program.compile()
+            if counts := self._model.kernel_counts():
+                logger.info("in a step, %s", counts)
             for output in self._outputs:
                 output.program.compile(reporter.compiled)
             if self._config.run_mode == "Build":
@@ -279,8 +284,8 @@ class Simulation:
 
     def _report(self) -> None:
         if not self._is_alone:
-            figures = layer_budgets if self._config.dycore_config.sw_dynamics else budgets
-            logger.info("%s: %s", self._model.time, figures(self._model))
+            figures = self._meter() if self._meter else layer_budgets(self._model)
+            logger.info("%s: %s", self._model.time, figures)
 
     def _after_step(self, is_suspect: bool) -> dict[Path, bool]:
         """Check the state and write the output. Returns the restarts that are due."""
