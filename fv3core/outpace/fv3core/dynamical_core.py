@@ -8,6 +8,7 @@ from outpace.fv3core.angular_momentum import AngularMomentumFixer
 from outpace.fv3core.energy_fixer import EnergyFixer
 from outpace.fv3core.grid import Grid
 from outpace.fv3core.hydrostatic_balance import HydrostaticThermodynamics
+from outpace.fv3core.initial.open_ends import OpenEnds
 from outpace.fv3core.inline_physics import InlinePhysics
 from outpace.fv3core.options import DynamicsOptions
 from outpace.fv3core.physics_coupling import PhysicsCoupling
@@ -66,6 +67,7 @@ class DynamicalCore:
         self._smooth = Smoother(grid, _PRESSURE_VELOCITY_SMOOTHING, passes)
         self._lat_lon_winds = LatLonWinds(grid, order=4)
         self._pressures = InterfacePressures(grid)
+        self._open_ends = OpenEnds(grid, options.open_ridge) if options.open_ridge else None
 
         self._energy_fixer = EnergyFixer(grid, options, dt) if options.fixes_energy else None
         self._momentum_fixer = AngularMomentumFixer(grid, dt) if options.consv_am else None
@@ -85,6 +87,8 @@ class DynamicalCore:
         """Advance `state` by one time step, in place."""
         space, thermodynamics = self._space, self._thermodynamics
         space.exchange(state.surface_geopotential)
+        if self._open_ends:
+            self._open_ends(state.surface_geopotential)
         if self._physics:
             self._physics.begin_step()
         if self._balance:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -279,6 +279,11 @@ class DynamicsOptions(BaseModel):
         default=False, description="Reed and Jablonowski's boundary layer, over a sea at 29 C"
     )
 
+    open_ridge: Literal["schaer_mountain", "sheared_ridge"] | None = Field(
+        default=None,
+        description="As FV3 does, continue this case's ridge beyond the plane's ends; by default "
+        "in those cases",
+    )
     sw_dynamics: bool = Field(
         default=False, description="Run the shallow-water model; on by default in its cases"
     )

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -37,15 +37,20 @@ class Suite:
 
     Args:
         variables: the array of each of their variables, by name.
+        around: a context for each call of a component, which may measure what it changes.
 
     Attributes:
         is_active: whether a call changes the air, or gives tendencies.
     """
 
     def __init__(
-        self, components: Sequence[Component], grid: Grid, variables: Mapping[str, Array]
+        self,
+        components: Sequence[Component],
+        grid: Grid,
+        variables: Mapping[str, Array],
+        around: Callable[[Component, Air], AbstractContextManager[None]] = lambda *_: nullcontext(),
     ) -> None:
-        self._space = grid.space
+        self._space, self._around = grid.space, around
         self._members = {
             component.name: (_InPython if isinstance(component, PythonComponent) else _Recorded)(
                 component, grid, variables
@@ -70,7 +75,7 @@ class Suite:
                     if part not in totals:
                         totals[part] = self._space.scratch(CELLS)
                         self._space.fill(totals[part], 0.0, on=CELLS)
-            with _naming(component):
+            with _naming(component), self._around(component, air):
                 self._call(member, seen, totals, clock, step)
             if component.adjusts and WIND[0] in totals and member is not self._called[-1]:
                 east, north = (self._advanced(getattr(air, n), totals[n], clock.dt) for n in WIND)

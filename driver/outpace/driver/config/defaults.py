@@ -59,9 +59,10 @@ def fill_defaults(draft: Draft) -> None:
 
 
 def expand_case(draft: Draft) -> None:
-    """`initialization: mountain` is short for its `type`."""
-    if isinstance(kind := draft.values.get("initialization"), str):
-        draft.values["initialization"] = {"type": kind}
+    """`initialization: mountain` is short for its `type`, and `diag_table: FILE` for its `path`."""
+    for block, key in (("initialization", "type"), ("diag_table", "path")):
+        if isinstance(value := draft.values.get(block), str):
+            draft.values[block] = {key: value}
 
 
 def _fill_dynamics(options: dict[str, Any]) -> None:

@@ -121,12 +121,12 @@ GROUPS = {
         moved={name: f"physics_config.{name}" for name in MicrophysicsOptions.model_fields}
     ),
     "test_case_nml": Group(
+        moved={"alpha": "grid_config.config.axis_tilt"},
         read=("test_case", *CASE_OPTIONS),
         harmless=_words(  # for cases that are refused
-            "nsolitons soliton_umax soliton_size no_wind gaussian_dt do_marine_sounding vmean "
-            "dp_tc rp_tc ts_tc"
+            "gaussian_dt do_marine_sounding vmean dp_tc rp_tc ts_tc"
         ),
-        fixed={"alpha": 0.0, "small_earth_scale": 1.0, **_off("checker_tr w_forcing")},
+        fixed={"small_earth_scale": 1.0, **_off("checker_tr w_forcing no_wind")},
     ),
     "sim_phys_nml": Group(
         moved=_dynamics(_SIMPLE_PHYSICS),

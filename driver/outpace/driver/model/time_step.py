@@ -4,7 +4,9 @@ import dataclasses
 from collections.abc import Mapping
 
 from outpace.driver.config.schema import Config
+from outpace.driver.model.derived.rates import COMPONENTS
 from outpace.driver.model.precipitation import Precipitation
+from outpace.driver.model.probes import Probes
 from outpace.dsl import Array, Pair, Parameter
 from outpace.fv3core.dynamical_core import DynamicalCore
 from outpace.fv3core.grid import Grid
@@ -20,18 +22,19 @@ class TimeStep:
     """Advances a state by `dt_atmos`. Fortran FV3: `atmosphere` of the solo driver.
 
     Args:
-        variables: the arrays of the components' variables.
+        variables: the arrays of the components' variables, and of the rates to measure.
     """
 
     def __init__(self, config: Config, grid: Grid, variables: Mapping[str, Array]) -> None:
         options, components = config.dycore_config, config.components
-        self.suite = Suite(components, grid, variables)
+        self._probes = Probes(grid, variables, config.dt_atmos)
+        self.suite = Suite(components, grid, variables, self._probes.around_component)
         inline = next((c.scheme for c in components if isinstance(c, InlineComponent)), None)
         arguments = grid, options, config.tracer_names, config.dt_atmos
         self.core = (
             ShallowWater(*arguments)
             if options.sw_dynamics
-            else DynamicalCore(*arguments, inline_physics=inline)
+            else DynamicalCore(*arguments, inline_physics=self._probes.watching(inline))
         )
         self.precipitation = Precipitation(
             grid.space, inline.precipitation if inline and options.do_inline_mp else {}
@@ -42,12 +45,15 @@ class TimeStep:
         if isinstance(self.core, ShallowWater):
             self.core(state, clock.day_of_year)
             return
+        self._probes.begin_step()
         self.core(state)
         self.precipitation()
         rates = self.suite(_air(state), clock, steps_taken)
         if self._update:
             wind = Pair(*map(rates.pop, WIND)) if WIND[0] in rates else None
-            self._update(state, Tendencies(wind, rates.pop("temperature", None), rates), clock.dt)
+            tendencies = Tendencies(wind, rates.pop("temperature", None), rates)
+            with self._probes.around(COMPONENTS, state.temperature, state.tracers):
+                self._update(state, tendencies, clock.dt)
             self.core.rebalance(state)
 
 

@@ -22,6 +22,7 @@ from outpace.driver.config.unchecked import Draft, Key, fixed_refusal, spelled
 from outpace.driver.errors import InputError, suggestion
 from outpace.driver.io.restart import layout
 from outpace.driver.start import solo_physics
+from outpace.driver.start.solo_diagnostics import translate_diagnostics
 from outpace.fv3core.initial import CASES
 from outpace.fv3core.options import FORTRAN_DEFAULTS
 
@@ -68,6 +69,7 @@ def translate(entries: Draft) -> Draft:
     except InputError as error:
         draft.problems.extend(error.problems)
         draft.faulty.add(("tracers",))
+    translate_diagnostics(entries, draft)
     draft.block("restart_config")["save_restart"] = True
     return draft
 

@@ -3,15 +3,16 @@
 Fortran FV3: `test_case` 21 and 22. Nothing varies along y.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from outpace.fv3core.grid.sphere import Values
+from outpace.fv3core.grid.window import HALO, tile_indices
 from outpace.fv3core.initial.atmosphere import Atmosphere, hydrostatic_depth, layers
 from outpace.fv3core.initial.case import Case
-from outpace.fv3core.initial.sampling import Sampler
 from outpace.fv3core.options import DynamicsOptions
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ UNIFORM_WIND = 10.0  # m/s
 CALM_BELOW, SHEAR_TOP, WIND_ALOFT = 10.0e3, 14.0e3, 20.0  # m, m, m/s
 
 
-class _Ridge(NamedTuple):
+class Ridge(NamedTuple):
     """Lengths in m, and the temperature at sea level in K."""
 
     height: float
@@ -31,15 +32,29 @@ class _Ridge(NamedTuple):
     sea_level_temperature: float
     tropopause: float = np.inf
 
+    def ground(self, grid: "Grid", index: Values) -> Values:
+        """The height of the cells with this index along x. The crest is on the middle one."""
+        crest = (grid.space.decomposition.nx_tile - 1) // 2
+        x = (index - crest) * grid.metrics.cell_width.x.flat[0]
+        envelope = self.height * np.exp(-((x / self.half_width) ** 2))
+        return envelope * np.cos(np.pi * x / self.ripple_length) ** 2
+
+
+RIDGES = {
+    "schaer_mountain": Ridge(250.0, 5.0e3, 4.0e3, 288.0),
+    "sheared_ridge": Ridge(2.0e3, 10.0e3, 8.0e3, 300.0, SHEAR_TOP),
+}
+
 
 class SchaerMountain(Case):
     """A uniform wind over a ridge of 250 m, which raises deep waves above short, fading ones."""
 
     test_case: ClassVar = 21
     on_plane: ClassVar = True
+    dynamics: ClassVar[Mapping[str, Any]] = {"open_ridge": "schaer_mountain"}
 
     def atmosphere(self, grid: "Grid", dynamics: DynamicsOptions) -> Atmosphere:
-        air, _ = _at_rest(grid, _Ridge(250.0, 5.0e3, 4.0e3, 288.0))
+        air, _ = _at_rest(grid, RIDGES["schaer_mountain"])
         return replace(air, x_wind=UNIFORM_WIND)
 
 
@@ -48,26 +63,25 @@ class ShearedRidge(Case):
 
     test_case: ClassVar = 22
     on_plane: ClassVar = True
+    dynamics: ClassVar[Mapping[str, Any]] = {"open_ridge": "sheared_ridge"}
 
     def atmosphere(self, grid: "Grid", dynamics: DynamicsOptions) -> Atmosphere:
-        air, height = _at_rest(grid, _Ridge(2.0e3, 10.0e3, 8.0e3, 300.0, SHEAR_TOP))
+        air, height = _at_rest(grid, RIDGES["sheared_ridge"])
         bottom, middle = height[..., 1:], 0.5 * (height[..., :-1] + height[..., 1:])
         sheared = WIND_ALOFT * (middle - CALM_BELOW) / (SHEAR_TOP - CALM_BELOW)
         wind = np.select([bottom < CALM_BELOW, bottom < SHEAR_TOP], [0.0, sheared], WIND_ALOFT)
-        return replace(air, x_wind=wind[:, :, :1])
+        return replace(air, x_wind=wind)
 
 
-def _at_rest(grid: "Grid", ridge: _Ridge) -> tuple[Atmosphere, Values]:
+def _at_rest(grid: "Grid", ridge: Ridge) -> tuple[Atmosphere, Values]:
     """The air, and the heights of its interfaces.
 
     Where the buoyancy frequency is uniform, the inverse of the potential temperature is linear
     in the Exner function. It rises to the other frequency in the first layer above the tropopause.
     """
     planet, kappa = grid.planet, grid.planet.kappa
-    crest = (grid.space.decomposition.nx_tile + 1) // 2 - 0.5
-    x = Sampler(grid).x - crest * grid.metrics.cell_width.x.flat[0]
-    ground = ridge.height * np.exp(-((x / ridge.half_width) ** 2))
-    ground *= np.cos(np.pi * x / ridge.ripple_length) ** 2
+    index, _ = tile_indices(grid.space.decomposition)
+    ground = ridge.ground(grid, index[:, HALO : -HALO - 1, :1, None])
 
     def slope(frequency: Values | float) -> Values | float:
         return planet.heat_capacity * (frequency / planet.gravity) ** 2

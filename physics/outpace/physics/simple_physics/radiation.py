@@ -81,7 +81,7 @@ def _sunlight(
     sin_hour: Real,
     clear: Real,
 ) -> None:
-    with computation(FORWARD), interval(...):
+    with computation(FORWARD), interval(0, 1):
         into_sea += clear * (1.0 - cover) * max(with_cos * cos_hour - with_sin * sin_hour, 0.0)
 
 

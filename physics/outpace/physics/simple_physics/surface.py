@@ -170,7 +170,7 @@ def warm_slab(
     restoring_days: Real,
     dt: Real,
 ) -> None:
-    with computation(FORWARD), interval(...):
+    with computation(FORWARD), interval(0, 1):
         sea += dt * (radiation - sensible - latent) / capacity
         if restoring_days > 1.0e-7:
             sea += (prescribed - sea) * dt / (restoring_days * DAY + dt)
