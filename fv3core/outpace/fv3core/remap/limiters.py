@@ -10,7 +10,7 @@ from outpace.dsl import Bool, Field, Real, stencil
 
 
 @function
-def monotone(top: Field, bottom: Field, flat: Field) -> tuple[Field, Field]:
+def made_monotone(top: Field, bottom: Field, flat: Field) -> tuple[Field, Field]:
     """Move an extremum inside the layer to its edge (Colella and Woodward 1984, eq. 1.10)."""
     rise = bottom - top
     skew = -3.0 * (top + bottom) * rise
@@ -31,7 +31,7 @@ def _outermost(
     if (positive and outer < 0.0) or (wind and outer * mean <= 0.0):
         departure = -mean
     inner_departure = inner - mean
-    departure, inner_departure = monotone(
+    departure, inner_departure = made_monotone(
         departure, inner_departure, departure * inner_departure >= 0.0
     )
     return departure, inner_departure
@@ -40,7 +40,7 @@ def _outermost(
 @function
 def _next_to_outermost(edge: Field, mean: Field) -> tuple[Field, Field]:
     extremum = (mean - mean[0, 0, -1]) * (mean[0, 0, 1] - mean) < 0.0
-    top, bottom = monotone(edge - mean, edge[0, 0, 1] - mean, extremum)
+    top, bottom = made_monotone(edge - mean, edge[0, 0, 1] - mean, extremum)
     return top, bottom
 
 

@@ -21,7 +21,7 @@ from outpace.dsl import (
     Surface,
     stencil,
 )
-from outpace.fv3core.remap.limiters import _monotone, limit_parabolas
+from outpace.fv3core.remap.limiters import limit_parabolas, made_monotone
 from outpace.fv3core.remap.spline import Spline
 
 #: A cubic's leading coefficient below this is round-off.
@@ -155,23 +155,23 @@ def _limit(
             end, near = _bounded_end(
                 mean, mean[0, 0, 1], thickness, thickness[0, 0, 1], edge[0, 0, 2]
             )
-            top, bottom = _monotone(end - mean, near - mean, near == mean)
+            top, bottom = made_monotone(end - mean, near - mean, near == mean)
         with interval(1, 2):
             end, near = _bounded_end(
                 mean[0, 0, -1], mean, thickness[0, 0, -1], thickness, edge[0, 0, 1]
             )
-            top, bottom = _monotone(near - mean, edge[0, 0, 1] - mean, slope == 0.0)
+            top, bottom = made_monotone(near - mean, edge[0, 0, 1] - mean, slope == 0.0)
         with interval(2, -2):
             top = -_capped(2.0 * slope, abs(edge - mean))
             bottom = _capped(2.0 * slope, abs(edge[0, 0, 1] - mean))
         with interval(-2, -1):
             end, near = _bounded_end(mean[0, 0, 1], mean, thickness[0, 0, 1], thickness, edge)
-            top, bottom = _monotone(edge - mean, near - mean, slope == 0.0)
+            top, bottom = made_monotone(edge - mean, near - mean, slope == 0.0)
         with interval(-1, None):
             end, near = _bounded_end(
                 mean, mean[0, 0, -1], thickness, thickness[0, 0, -1], edge[0, 0, -1]
             )
-            top, bottom = _monotone(near - mean, end - mean, near == mean)  # noqa: RUF059
+            top, bottom = made_monotone(near - mean, end - mean, near == mean)  # noqa: RUF059
 
 
 @function
