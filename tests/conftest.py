@@ -1,6 +1,7 @@
 """Command-line options, fixtures and markers shared by all tests (see docs/testing.md)."""
 
 import gc
+import os
 from pathlib import Path
 
 import pytest
@@ -8,11 +9,14 @@ import pytest
 from tests.reference import BUNDLED, existing
 
 BACKENDS = ("numpy", "simd:cpu")
-STOCK_BACKENDS = ("gt:cpu_ifirst", "gt:cpu_kfirst", "dace:cpu", "gt:gpu", "dace:gpu")
+STOCK_BACKENDS = (
+    *("gt:cpu_ifirst", "gt:cpu_kfirst", "dace:cpu", "gt:gpu", "dace:gpu"),
+    *("cuda", "cuda:emulated"),
+)
 MARKERS = {
-    "full_reference": "runs only with --data_path; on all backends, or on those listed",
+    "full_reference": "runs only with --data_path",
     "install": "installs into a fresh environment, so needs the package index",
-    "long": "too slow for the suite; runs only with --long, as `make validate` does",
+    "long": "runs only with --long, as in `make validate`; on all backends, or on those listed",
     "mpi": "runs under mpiexec",
     "stock_backend": "runs only if --backend names a stock backend, or one of those listed",
 }
@@ -40,6 +44,8 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     # As in the command line: by default, the search for cycles takes half the time of a small run.
     gc.set_threshold(200_000)
+    # Tests run side by side, and idle threads spin. Those that are about threads ask for them.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     for name, meaning in MARKERS.items():
         config.addinivalue_line("markers", f"{name}: {meaning}")
 
@@ -54,11 +60,9 @@ def _has_full_set(config):
     return config.getoption("data_path").resolve() != BUNDLED.resolve()
 
 
-def _needs_full_set(item):
+def _is_long(item):
     backend = item.callspec.params.get("backend") if hasattr(item, "callspec") else None
-    return any(
-        not mark.args or backend in mark.args for mark in item.iter_markers("full_reference")
-    )
+    return any(not mark.args or backend in mark.args for mark in item.iter_markers("long"))
 
 
 def _needs_other_backend(item, chosen):
@@ -77,9 +81,9 @@ def pytest_generate_tests(metafunc):
 def pytest_collection_modifyitems(config, items):
     _deselect(config, items, lambda item: _needs_other_backend(item, config.getoption("backend")))
     if not config.getoption("long"):
-        _deselect(config, items, lambda item: item.get_closest_marker("long"))
+        _deselect(config, items, _is_long)
     if not _has_full_set(config):
-        _deselect(config, items, _needs_full_set)
+        _deselect(config, items, lambda item: item.get_closest_marker("full_reference"))
 
 
 def pytest_collection_finish():

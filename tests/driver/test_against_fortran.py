@@ -97,14 +97,14 @@ BUNDLED_FIRST_STEPS = ("c12_tc", "c12_mountain", "periodic_bubble")
         for steps in (1, 10)
     ],
 )
-@pytest.mark.full_reference("numpy")
+@pytest.mark.long("numpy")
 def test_an_experiment_from_its_analytic_start(reference_root, backend, name, steps):
     copy_case(reference_root / name)
     run_and_compare(reference_root / name, f"analytic+{steps}", steps, f"backend={backend}")
 
 
 @pytest.mark.parametrize("name", [name for name, parent in EXPERIMENTS.items() if parent])
-@pytest.mark.full_reference("numpy")
+@pytest.mark.long("numpy")
 def test_an_experiment_from_a_developed_state(reference_root, backend, name):
     case, parent = reference_root / name, reference_root / EXPERIMENTS[name]
     if (parent / "restart").exists():
@@ -134,8 +134,8 @@ def test_steps_from_the_analytic_start_on_79_levels(reference_root):
 
 def test_without_a_compiler_numpy_gives_the_same_answer(reference_root, monkeypatch, caplog):
     monkeypatch.setenv("CXX", "no-such-compiler")
-    copy_case(reference_root / "c12_dry", reference_root / "c12_dry" / "restart")
-    run_and_compare(reference_root / "c12_dry", "developed+1", 1, "warm_start=true")
+    copy_case(reference_root / "c12_moist", reference_root / "c12_moist" / "restart")
+    run_and_compare(reference_root / "c12_moist", "developed+1", 1, "warm_start=true")
     assert "no C++ compiler was found, so this run uses the numpy backend" in caplog.text
 
 

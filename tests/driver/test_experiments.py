@@ -21,9 +21,9 @@ FROM_RESTART = ("initialization.type=restart", "initialization.config.path=RESTA
     [
         ("c12_tc", "do_reed_sim_phys=true"),
         ("c12_tc", "hydrostatic=true use_cond=false moist_kappa=false consv_te=1 d_ext=0.02"),
-        ("c12_hydrostatic", ""),
-        ("c12_hord5", ""),
-        ("c12_held_suarez", ""),
+        pytest.param("c12_hydrostatic", "", marks=pytest.mark.long),
+        pytest.param("c12_hord5", "", marks=pytest.mark.long),
+        pytest.param("c12_held_suarez", "", marks=pytest.mark.long),
         ("c12_mountain", "tau=5 rf_fast=true rf_cutoff=30000"),
         ("periodic_bubble", "npy=13 dy_const=2500 deglat=40"),
     ],

@@ -1,6 +1,6 @@
 """The pages and examples of every release still run.
 
-Those that have not changed since are left to tests/test_docs.py.
+Those that today's manual still holds are left to tests/test_docs.py.
 """
 
 import shutil
@@ -20,7 +20,7 @@ def programs_in(path, text):
 
 def has_changed(path, text):
     today = (ROOT / path).read_text(encoding="utf-8") if (ROOT / path).exists() else ""
-    return programs_in(path, text) not in ([], programs_in(path, today))
+    return not set(programs_in(path, text)) <= set(programs_in(path, today))
 
 
 def changed_programs():

@@ -10,6 +10,7 @@ from tests.reference import FULL_SET_ONLY
 from tests.savepoints.harness import check
 
 SPLIT_LAYOUT = (3, 2)
+LARGE = [pytest.mark.full_reference, pytest.mark.long("numpy")]
 
 
 @cache
@@ -49,7 +50,7 @@ def pytest_generate_tests(metafunc):
             case,
             index,
             id=f"{case.name}-{case.reference}-{index}",
-            marks=[pytest.mark.full_reference] * ((case.reference, case.name) in FULL_SET_ONLY),
+            marks=LARGE * ((case.reference, case.name) in FULL_SET_ONLY),
         )
         for case in selected_cases(metafunc.config)
         for index in case.indices

@@ -8,7 +8,7 @@ import pytest
 
 from tests.driver.cases import SMALL
 
-pytestmark = [pytest.mark.install, pytest.mark.parametrize("way", ["wheel", "git"])]
+pytestmark = pytest.mark.install
 
 ROOT = Path(__file__).parents[2]
 
@@ -45,11 +45,13 @@ def install(subdirectory, way, folder):
     return programs
 
 
+@pytest.mark.parametrize("way", [pytest.param("wheel", marks=pytest.mark.long), "git"])
 def test_util_installs_alone(way, tmp_path):
     programs = install("util", way, tmp_path)
     assert run(programs / "python", "-I", "-c", USE_UTIL, cwd=tmp_path) == "13.0 m\n"
 
 
+@pytest.mark.parametrize("way", ["wheel", pytest.param("git", marks=pytest.mark.long)])
 def test_the_model_runs_outside_the_checkout(way, tmp_path):
     programs = install("", way, tmp_path)
     assert "baroclinic_wave.yaml" in run(programs / "outpace", "examples", cwd=tmp_path)
