@@ -88,8 +88,11 @@ def test_layout_changes_no_bit(name, size, layout):
     case = STORM if name == "supercell" else name
     settings = {"plane": (21, 1500.0, 700.0)} if CASES[name].on_plane else {"stretch": STRETCH}
     settings |= {"size": size, "levels": (7, "resampled")}
-    _, whole = start(MOIST, DRY_TRACERS, case, **settings)
-    grid, split = start(MOIST, DRY_TRACERS, case, layout=layout, **settings)
+    options = DynamicsOptions(**CASES[name].dynamics)
+    if options.sw_dynamics or options.open_ridge:
+        settings["levels"] = (1,) if options.sw_dynamics else (5,)
+    _, whole = start(options, DRY_TRACERS, case, **settings)
+    grid, split = start(options, DRY_TRACERS, case, layout=layout, **settings)
     for field, array in split.by_fortran_name().items():
         assert_same_bits(whole.by_fortran_name()[field].view[:], array.view[:], grid, field)
 

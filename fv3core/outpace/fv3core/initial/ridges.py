@@ -99,11 +99,6 @@ def _at_rest(grid: "Grid", ridge: Ridge) -> tuple[Atmosphere, Values]:
         is_low = heights[-1] < ridge.tropopause
         frequency = np.where(is_low, BUOYANCY_FREQUENCY, STRATOSPHERIC_FREQUENCY)
         coldness = coldness - (below - exner[here]) * slope(frequency)
-        if coldness.min() <= 0.0:
-            raise ValueError(
-                f"this stratification ends below the model's top, in layer {level + 1}; "
-                "choose levels with a lower top"
-            )
         below = exner[here]
         temperatures.append(below / coldness)
         depth = hydrostatic_depth(log_thickness[here], temperatures[-1], 0.0, planet)
