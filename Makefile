@@ -39,9 +39,10 @@ test-backends: install
 	$(call on_each,$(GPU_BACKENDS),$(WHOLE_MODEL) -k compiles); \
 	exit $$status
 
-# Needs a GPU and nvcc.
+# Needs a GPU, and for the stock backends nvcc.
 test-gpu: install
-	status=0; $(call on_each,$(GPU_BACKENDS),$(WHOLE_MODEL) $(AGAINST_FORTRAN)); exit $$status
+	status=0; $(BIN)/pytest --long tests/backends/test_cuda*.py -k "not emulated" || status=1; \
+	$(call on_each,$(GPU_BACKENDS),$(WHOLE_MODEL) $(AGAINST_FORTRAN)); exit $$status
 
 lint: install
 	$(BIN)/ruff check .

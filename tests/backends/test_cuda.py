@@ -266,6 +266,12 @@ def test_the_array_interface_shows_the_devices_own_memory():
     assert on_device.transpose(0, 3, 2, 1).flags.c_contiguous
     on_device[:, 3:9, 3:9, :5] += 1.0
     np.testing.assert_array_equal(b.view[:], 2.0 * a.view[:] + 1.0)
+    on_device[...] = 3.0  # after Python has looked
+    scale(b, a, 2.0, on=CELLS)
+    assert (a.view[:] == 6.0).all()
+    b.view[:] = 4.0
+    scale(b, a, 2.0, on=CELLS)
+    assert (a.view[:] == 8.0).all()
 
 
 @needs_gpu

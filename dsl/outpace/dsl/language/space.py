@@ -102,7 +102,8 @@ class Space:
         self.geometry = layout(len(decomposition.patches), self.nx, self.ny, nz, poison)
         self.context = Context(
             *(decomposition, self.geometry, self.device, backend, self.real),
-            *(self.threads, self.cores, poison, fuse, run_mode, flush_subnormals),
+            *(self.threads, self.cores, poison, fuse, run_mode),
+            flush_subnormals=flush_subnormals,
         )
         self.pool = self.context.pool
         self.executor = choice.executor_for(self.context, orchestrate)

@@ -107,6 +107,13 @@ class _Mirror:
         self.address = 0
         self.host_is_newer = self.device_is_newer = False
         self.windows: weakref.WeakSet[Window] = weakref.WeakSet()
+        # Another library may write a block that it was lent at any time, so for such a block the
+        # host counts as newer only if it differs from what the two sides last agreed on.
+        self.is_lent = False
+        self.agreed: np.ndarray | None = None
+
+    def agree(self, block: np.ndarray) -> None:
+        self.agreed = block.copy() if self.is_lent else None
 
 
 class DeviceView:
@@ -185,7 +192,9 @@ class Gpu(Host):
 
     def expose(self, block: np.ndarray) -> np.ndarray:
         mirror = self._mirrors[block.ctypes.data]
-        if mirror.device_is_newer and not mirror.windows:
+        if mirror.is_lent:
+            self._hand_over([block])
+        if mirror.is_lent or (mirror.device_is_newer and not mirror.windows):
             self.fetch(block)
         mirror.host_is_newer, mirror.device_is_newer = True, False
         window = Window(block.ctypes.data, block.nbytes, block)
@@ -195,16 +204,18 @@ class Gpu(Host):
     def fetch(self, block: np.ndarray) -> np.ndarray:
         self.driver.download(block, self.address(block))
         self.downloaded += block.nbytes
+        self._mirrors[block.ctypes.data].agree(block)
         return block
 
     def send(self, block: np.ndarray) -> None:
         self.driver.upload(self.address(block), block)
         self.uploaded += block.nbytes
+        self._mirrors[block.ctypes.data].agree(block)
 
     def lend(self, block: np.ndarray, values: np.ndarray) -> DeviceView:
         """A view of the block for another library, which may read and write it on the device."""
+        self._mirrors[block.ctypes.data].is_lent = True
         self._hand_over([block])
-        self._mirrors[block.ctypes.data].device_is_newer = True
         address = self.address(values)
         self.synchronize()
         return DeviceView(values, address)
@@ -245,7 +256,8 @@ class Gpu(Host):
         for block in blocks:
             mirror = self._mirrors[block.ctypes.data]
             if mirror.host_is_newer:
-                self.send(block)
+                if mirror.agreed is None or not np.array_equal(block, mirror.agreed):
+                    self.send(block)
                 mirror.host_is_newer = bool(mirror.windows)
 
     def _hand_back(self, blocks: Collection[np.ndarray]) -> None:

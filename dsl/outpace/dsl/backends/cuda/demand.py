@@ -65,7 +65,7 @@ def demand(pieces: Sequence[Piece], lives: Lives) -> Demand | None:
     for piece in reversed(pieces):
         arrays = piece.arrays
         for line in reversed(piece.lines):
-            offsets = set()
+            offsets: set[Offset] = set()
             for name, _ in line.written:
                 array, target = arrays[name], piece.target(name, line)
                 offsets.update(o for o, region in wanted[array].items() if region.overlaps(target))

@@ -28,9 +28,9 @@ def _kernel(name: str, parameters: str) -> Source:
 
 
 class _Table(NamedTuple):
-    """The last four members of a `Gather` of moves.hpp, in the device's memory."""
+    """`arrays` are the last four members of a `Gather` of moves.hpp, in the device's memory."""
 
-    count: int
+    targets: int
     terms: int
     arrays: tuple[Pointer | int, ...]
 
@@ -101,14 +101,15 @@ class Moves:
         self, call: Leaf, parts: Iterable[tuple[Gather, Sequence[Buffer], range]]
     ) -> Iterator[Launch]:
         """Where one thread's source is another's target, the sums wait in a spare array."""
-        first, second, spares = [], [], []
+        first, second = [], []
+        spares: list[np.ndarray] = []
         for table, arrays, levels in parts:
             dtype, places = arrays[0].dtype, [self._place(a, levels.start) for a in arrays]
             tables = self._tables(table, arrays, is_sum=isinstance(call, GatherCall))
             if len(tables) > 1:
-                size = tables[0].count * len(levels) * dtype.itemsize
+                size = tables[0].targets * len(levels) * dtype.itemsize
                 spares.append(self._pool.block(size, ("sums", len(spares))))
-                places.append((Pointer(spares[-1]), tables[0].count))
+                places.append((Pointer(spares[-1]), tables[0].targets))
                 second.append(_Job(tables[1], len(levels), dtype, places))
             first.append(_Job(tables[0], len(levels), dtype, places))
         for jobs in filter(None, (first, second)):
@@ -162,8 +163,8 @@ class Moves:
     ) -> _Table:
         columns = [targets, sources, weights.astype(np.float64)]
         columns += [] if first_term is None else [first_term.astype(np.int32)]
-        pointers = [Pointer(self._pool.copy_of(column)) for column in columns]
-        return _Table(len(targets), len(sources), (*pointers, 0)[:4])
+        pointers: list[Pointer | int] = [Pointer(self._pool.copy_of(column)) for column in columns]
+        return _Table(len(targets), len(sources), tuple([*pointers, 0][:4]))
 
     def _place(self, array: Buffer, level: int, offset: int = 0) -> tuple[Pointer, int]:
         step = self._geometry.plane if array.kind is Kind.VOLUME else 0
@@ -177,13 +178,13 @@ class Moves:
             word
             for table, levels, dtype, places in jobs
             for word in (
-                *(table.count, levels, int(dtype.itemsize == 8)),
+                *(table.targets, levels, int(dtype.itemsize == 8)),
                 *(Record([word for place in places for word in place]), *table.arrays),
             )
         ]
-        count, levels = max(job.table.count for job in jobs), max(job.levels for job in jobs)
+        count, levels = max(job.table.targets for job in jobs), max(job.levels for job in jobs)
         grid = (blocks(count, _GATHER_BLOCK[0]), blocks(levels, _GATHER_BLOCK[1]), len(jobs))
-        size = sum((j.table.count + j.table.terms) * j.levels * j.dtype.itemsize for j in jobs)
+        size = sum((j.table.targets + j.table.terms) * j.levels * j.dtype.itemsize for j in jobs)
         kernel = _kernel("gather", "const Gather* tables")
         return Launch(kernel, grid, _GATHER_BLOCK, [Record(words)], reads, writes, [call], size)
 

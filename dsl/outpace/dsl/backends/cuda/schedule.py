@@ -168,8 +168,9 @@ class Schedule:
             if isinstance(step, Loop | Launch):
                 born = self._births.get(self._moments[step], ())
                 yield from (self._moves.poison(array, self._size(array)) for array in born)
-            is_loop = isinstance(step, Loop)
-            yield Loop(step.repeat, list(self._poisoned(step.steps))) if is_loop else step
+            if isinstance(step, Loop):
+                step = Loop(step.repeat, list(self._poisoned(step.steps)))
+            yield step
 
 
 def _use(timeline: Timeline, arrays: Iterable[Buffer]) -> None:
