@@ -67,6 +67,9 @@ def set_initial_state(
                 state.tracers[tracer.name].view[:] = _profile(tracer, config.nz)
         if not details.mountain:
             state.surface_geopotential.view[:] = 0.0
+    if config.flush_subnormals:  # a CPU would read them as zero, but a GPU as they are
+        for values in (tracer.view[:] for tracer in state.tracers.values()):
+            values[np.abs(values) < np.finfo(values.dtype).tiny] *= 0.0
     for initial, wind in (("u0", "u"), ("v0", "v")):
         if initial in fields and initial not in stored:
             fields[initial].view[:] = fields[wind].view[:]
