@@ -220,6 +220,18 @@ def test_bad_input_does_not_wait_for_gt4py(small):
     assert set(BACKEND_NAMES) == {choice.AUTOMATIC, *choice.BACKENDS, *choice.ALIASES}
 
 
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ("nz=4", "nz: is 4, but air needs at least 5 layers"),
+        ("initialization=mountain terrain_file=small.yaml", "cannot read terrain from small.yaml"),
+        ("initialization=tropicalcyclone adiabatic=true tracers=dust", "needs the tracer sphum"),
+    ],
+)
+def test_check_refuses_what_a_run_would(small, overrides, message):
+    assert message in outpace("check", small, *overrides.split(), status=2)
+
+
 def test_check_estimates_memory_and_warns(small):
     def gigabytes(*arguments):
         printed = outpace("check", small, "nz=79", "dt_atmos=60", *arguments)

@@ -48,8 +48,3 @@ def test_other_axes_are_refused(moist_case, change, message):
     edit(change)
     with pytest.raises(InputError, match=message):
         start(moist_case)
-
-
-def test_check_refuses_too_few_layers(small):
-    with pytest.raises(InputError, match="nz: is 4, but air needs at least 5 layers"):
-        load_config(small, ["nz=4"])

@@ -158,7 +158,7 @@ def test_a_truncated_library_is_built_again(folder, tmp_path):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("name", ["simd:cpu", "numpy", "gt:cpu_ifirst"])
+@pytest.mark.parametrize("name", ["simd:cpu", "numpy", "gt:cpu_ifirst", "cuda:emulated"])
 def test_a_spawned_helper_builds_our_stencils_and_leaves_the_scripts(folder, tmp_path, name):
     text = f"""
 import time

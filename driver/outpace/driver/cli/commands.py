@@ -136,6 +136,9 @@ def check(
         loaded = load_config(config, overrides or ())
         requirements.require_initial_state(loaded)
         requirements.require_memory(loaded, processes, on_this_machine=1)
+        from outpace.driver.start.rehearsal import rehearse  # only now, since it imports GT4Py
+
+        rehearse(loaded)
         start = grid_and_time.start_time(loaded, grid_and_time.restart_source(loaded))
         for notice in requirements.idle_parts(loaded, start):
             logging.getLogger(__name__).warning("%s", notice)

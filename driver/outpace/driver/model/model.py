@@ -200,6 +200,10 @@ class BareModel:
         """
         self._callbacks.append(callback)
 
+    def seal(self) -> None:
+        """Promise that nothing writes the winds between steps, which saves looking for that."""
+        self._follows_edits = False
+
     @property
     def callbacks(self) -> tuple[Callback, ...]:
         """Those that `add_callback` was given, in order."""

@@ -49,6 +49,7 @@ def benchmark(
                 raise InputError(f"--fortran would not see {changes[0]}; put it in the namelist")
             fortran = FortranModel(executable, launcher, path, config.dt_atmos)
     model = Model(config, comm)
+    model.seal()
     space = model.space
     console = Console(highlight=False, quiet=space.decomposition.rank > 0, soft_wrap=True)
     with Reporter(bars=console.is_terminal and not console.quiet) as reporter:
