@@ -225,7 +225,7 @@ def test_bad_input_does_not_wait_for_gt4py(small):
     [
         ("nz=4", "nz: is 4, but air needs at least 5 layers"),
         ("initialization=mountain terrain_file=small.yaml", "cannot read terrain from small.yaml"),
-        ("initialization=tropicalcyclone adiabatic=true tracers=dust", "needs the tracer sphum"),
+        ("initialization=tropicalcyclone adiabatic=true tracers=[dust]", "needs the tracer sphum"),
     ],
 )
 def test_check_refuses_what_a_run_would(small, overrides, message):

@@ -40,7 +40,7 @@ class Supergrid:
         self._points: int | None = None
         self._read(0, slice(0, 1), slice(0, 1))
         assert self._points is not None
-        self.size = self._points // 2
+        self.size: int = self._points // 2
 
     def check(self) -> None:
         """Raise unless the tiles join as FV3's do."""

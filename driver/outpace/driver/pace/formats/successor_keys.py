@@ -17,7 +17,7 @@ from outpace.physics.microphysics.options import MicrophysicsOptions
 DYNAMICS, PHYSICS, DIAGNOSTICS = "dycore_config", "physics_config", "diagnostics_config"
 
 #: The keys that `translate` reads and removes, by block.
-READ = {(DYNAMICS,): ("u_max",), (PHYSICS,): ("schemes",)}
+READ: dict[tuple[str, ...], tuple[str, ...]] = {(DYNAMICS,): ("u_max",), (PHYSICS,): ("schemes",)}
 
 #: Pace's names for our cases. Ours are taken too.
 _CASES = {
