@@ -149,7 +149,8 @@ class _Pickler(pickle.Pickler):
         if isinstance(value, FunctionType | type):
             if str(value.__module__).partition(".")[0] not in _IMPORTABLE:
                 raise pickle.PicklingError(f"{value} is not ours")
-            holder = getattr(sys.modules[value.__module__], value.__name__, None)
+            module, name = value.__module__, value.__name__
+            holder = getattr(sys.modules[module], name, None)
             if getattr(holder, "__wrapped__", None) is value:  # the definition of a stencil
-                return pkgutil.resolve_name, (f"{value.__module__}:{value.__name__}.__wrapped__",)
+                return pkgutil.resolve_name, (f"{module}:{name}.__wrapped__",)
         return NotImplemented
