@@ -26,7 +26,7 @@ Arrays = Mapping[str, StoredArray]
 #: Those that a stream's file may have.
 COORDINATES = (
     *("time", "time_bounds", "tile", "x", "y", "x_interface", "y_interface", "area"),
-    *("lon", "lat", "lon_bounds", "lat_bounds", "level", "level_bounds", "plev"),
+    *("lon", "lat", "lon_bounds", "lat_bounds", "level", "level_bounds", "interface", "plev"),
     *("reference_pressure", "ak", "bk", "ak_layer", "bk_layer", "ak_bounds", "bk_bounds"),
 )
 

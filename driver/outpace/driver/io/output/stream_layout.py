@@ -10,7 +10,7 @@ from outpace.driver.io.output.stream_files import time_series
 from outpace.driver.model import coordinates
 from outpace.driver.model.coordinates import Entry
 from outpace.driver.model.view import ModelView
-from outpace.util.arrays.variable import Variable
+from outpace.util.arrays.variable import INTERFACES, Variable
 from outpace.util.files.layout import StoredArray
 
 _CELL_METHODS = {"instant": "point", "mean": "mean", "min": "minimum", "max": "maximum"}
@@ -39,6 +39,10 @@ class StreamLayout:
             found[name] = found[name]._replace(
                 attributes=found[name].attributes | {"cdi": "ignore"}
             )
+        if any(variable.on == INTERFACES for variable in self._variables.values()):
+            numbers = np.arange(self._model.config.nz + 1, dtype="i4")
+            described = found["level"].attributes | {"long_name": "interface, from 0 at the top"}
+            found["interface"] = Entry(("interface",), numbers, described)
         if self._stream.pressure_levels:
             del found["level"], found["reference_pressure"]
             found["plev"] = coordinates.pressure_coordinate(
