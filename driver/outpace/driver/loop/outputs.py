@@ -1,6 +1,7 @@
 """All the output that a configuration asks for."""
 
 from outpace.driver.errors import InputError, on_every_rank
+from outpace.driver.io.history.output import history_outputs
 from outpace.driver.io.output.continuing import Policy
 from outpace.driver.io.output.protocol import Output
 from outpace.driver.io.output.stream import StreamOutput
@@ -18,6 +19,7 @@ def outputs_of(model: ModelView, *, has_run: bool) -> list[Output]:
     with on_every_rank(model.space.decomposition.comm):
         restart = _restart_of_state(model, has_run)
     outputs: list[Output] = [StreamOutput(model, name, restart) for name in config.output]
+    outputs += history_outputs(model, restart)
     if config.diagnostics_config.path is not None:
         outputs.append(Diagnostics(model, config.diagnostics_config.path))
     return outputs

@@ -18,6 +18,7 @@ from outpace.driver.config.initialization import START
 from outpace.driver.config.schema import LENGTH_KEYS, Config, all_tracers
 from outpace.driver.config.unchecked import Draft, Key
 from outpace.driver.errors import InputError
+from outpace.driver.io.history.checks import check_table
 from outpace.driver.io.output.requests import check_outputs, check_variables
 from outpace.driver.io.restart.reading import contents, notices
 from outpace.driver.io.restart.source import Source
@@ -65,6 +66,7 @@ def complete(config: Config, draft: Draft, *, whole_steps: bool) -> Config:
     if draft.is_sound("tracers", "dycore_config.nwat", "initialization", "physics"):
         check_diagnostics(config, draft)
         check_variables(config, draft)
+        check_table(config, draft)
     check_outputs(config, draft)
     check_ranks(config, draft)
     if not draft.problems:

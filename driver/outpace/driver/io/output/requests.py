@@ -58,14 +58,14 @@ def check_outputs(config: Config, draft: Draft) -> None:
     diagnostics = config.diagnostics_config
     taken: dict[Path, str] = {}
     if diagnostics.path is not None:
-        _check_folder(diagnostics.path, draft, ("diagnostics_config", "path"))
+        check_folder(diagnostics.path, draft, ("diagnostics_config", "path"))
         taken[diagnostics.path.resolve()] = "diagnostics_config"
     elif diagnostics.names or diagnostics.derived_names or diagnostics.z_select:
         draft.refuse(("diagnostics_config", "path"), "must be set, since there are names to write")
     for name, stream in config.output.items():
         key, path = ("output", name), config.stream_path(name)
         _check_stream(config, stream, draft, key)
-        _check_folder(path if path.suffix == ".zarr" else path.parent, draft, (*key, "path"))
+        check_folder(path if path.suffix == ".zarr" else path.parent, draft, (*key, "path"))
         if path.suffix == ".nc" and os.path.isdir(path):
             draft.refuse((*key, "path"), f"{path} is a folder, not a file")
         if (other := taken.setdefault(path.resolve(), f"output.{name}")) != f"output.{name}":
@@ -116,8 +116,8 @@ def _check_restarts(config: Config, draft: Draft, outputs: dict[Path, str]) -> N
     elif any(output.is_relative_to(folder) for output in outputs):
         draft.refuse(key, f"{restarts.path} is replaced as a whole, so cannot hold the output")
     elif is_wanted or restarts.intermediate_restart or restarts.interval:
-        _check_folder(restarts.path, draft, key)
-        _check_folder(folder.parent, draft, key)
+        check_folder(restarts.path, draft, key)
+        check_folder(folder.parent, draft, key)
 
 
 def check_restart_folder(config: Config) -> None:
@@ -129,7 +129,7 @@ def check_restart_folder(config: Config) -> None:
         raise InputError(*draft.problems)
 
 
-def _check_folder(path: Path, draft: Draft, key: Key) -> None:
+def check_folder(path: Path, draft: Draft, key: Key) -> None:
     """Refuse a folder that could not be made or written."""
     try:
         existing = next(p for p in (path, *path.absolute().parents) if p.exists())

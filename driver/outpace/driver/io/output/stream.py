@@ -18,6 +18,7 @@ from outpace.driver.io.output.stream_layout import StreamLayout
 from outpace.driver.io.restart.source import Source
 from outpace.driver.model import coordinates
 from outpace.driver.model.coordinates import Entry
+from outpace.driver.model.pressure_axes import pressure_axes
 from outpace.driver.model.sampling import Sample, Statistic
 from outpace.driver.model.tiles import whole_surface, whole_tiles
 from outpace.driver.model.view import ModelView
@@ -114,7 +115,8 @@ class StreamOutput:
 
     def _values(self, name: str) -> np.ndarray:
         values = self._sample.values(name)
-        return values[..., self._levels] if self._stream.levels and values.ndim == 4 else values
+        is_cut = self._stream.levels and self._variables[name].has_layers
+        return values[..., self._levels] if is_cut else values
 
     def _append(self, stored: Any, steps: float) -> None:
         """The time goes first: a file that is cut short here has missing values, but opens."""
@@ -168,6 +170,8 @@ class StreamOutput:
         """Restarts and files of every release hold this, so a newer key shows only if it is set."""
         left_out = {"path", "compression"} | ({"tile_axis"} if self._stream.tile_axis else set())
         settings = self._stream.model_dump(mode="json", exclude=left_out)
+        if axes := pressure_axes(self._model.config, self._variables.values()):
+            settings["diag_plevs"] = {dim: entry.values.tolist() for dim, entry in axes.items()}
         return json.dumps(settings | {"variables": sorted(self._variables)})
 
     def _existing(self) -> Existing | None:

@@ -9,6 +9,7 @@ from outpace.driver.config.schema import Stream
 from outpace.driver.io.output.stream_files import time_series
 from outpace.driver.model import coordinates
 from outpace.driver.model.coordinates import Entry
+from outpace.driver.model.pressure_axes import pressure_axes
 from outpace.driver.model.view import ModelView
 from outpace.util.arrays.variable import INTERFACES, Variable
 from outpace.util.files.layout import StoredArray
@@ -35,6 +36,7 @@ class StreamLayout:
         """All coordinates but the time, given those of the model's cells or of a lat-lon grid."""
         found = cells if self._stream.lat_lon_spacing else self._on_own_cells(cells)
         found = found | coordinates.level_coordinates(self._model, self._levels)
+        found |= pressure_axes(self._model.config, self._variables.values())
         for name in _NO_FIELDS:
             found[name] = found[name]._replace(
                 attributes=found[name].attributes | {"cdi": "ignore"}
@@ -129,7 +131,7 @@ class StreamLayout:
     def _series(self, variable: Variable, sizes: Mapping[str, int]) -> StoredArray:
         stream, config = self._stream, self._model.config
         *vertical, y, x = coordinates.dimensions(variable)
-        vertical = ["plev"] if vertical and stream.pressure_levels else vertical
+        vertical = ["plev"] if variable.has_layers and stream.pressure_levels else vertical
         described = coordinates.attributes(variable)
         described["cell_methods"] = f"time: {_CELL_METHODS[stream.statistic]}"
         if stream.lat_lon_spacing is not None:

@@ -6,7 +6,7 @@ from outpace.driver.config.schema import Config
 from outpace.driver.config.unchecked import Draft
 from outpace.driver.model.variables import catalog, default_names, unknown
 from outpace.fv3core.known_tracers import PACE_TRACERS
-from outpace.util.arrays.variable import SURFACE
+from outpace.util.arrays.variable import PLACES, SURFACE
 
 Problem = tuple[tuple[str, ...], str]
 _PACE_UNITS = {
@@ -47,6 +47,9 @@ def pace_variables(config: Config) -> tuple[dict[str, PaceVariable], list[Proble
     def find(name: str, *key: str) -> PaceVariable | None:
         if name not in known:
             problems.append((key, unknown(name, known)))
+            return None
+        if known[name].on not in PLACES:
+            problems.append((key, f"{name} is on pressure levels, so needs a stream in output"))
             return None
         units = _PACE_UNITS.get(known[name].units, known[name].units)
         return PaceVariable(known[name].on, _PACE_UNITS_BY_NAME.get(name, units), name)
