@@ -9,6 +9,7 @@ from outpace.driver.io.restart.manifest import read_manifest
 from outpace.driver.io.restart.source import Source
 from outpace.driver.model.sampling import Statistic
 from outpace.driver.model.view import ModelView
+from outpace.util.arrays.variable import LAYERS, SURFACE
 
 
 def unfinished(model: ModelView, sample: Statistic, settings: str) -> dict[str, np.ndarray]:
@@ -29,7 +30,10 @@ def take_up(
     manifest, dt = read_manifest(source.folder), model.config.dt_atmos
     earlier_dt = manifest.dt if manifest else dt
     arrays = _labelled(model, sample, settings, earlier_dt)
-    targets = {Stored(STATISTICS, name): values for name, values in arrays.items()}
+    targets = {
+        Stored(STATISTICS, name, SURFACE if values.ndim == 3 else LAYERS): values
+        for name, values in arrays.items()
+    }
     count, steps = next(iter(targets.items()))
     if not source.holds(count):
         return
