@@ -17,7 +17,7 @@ from outpace.util.planet import EARTH, Planet
 from outpace.util.planet.water import CLOUD_FRACTION
 
 #: The implemented values of each option that selects a scheme.
-_CHOICES: dict[str, tuple[int, ...]] = {
+CHOICES: dict[str, tuple[int, ...]] = {
     "hord_mt": (5, 6, 8, 10),
     "hord_vt": (5, -5, 6, 8, 10),
     "hord_tm": (5, -5, 6, 8, 10),
@@ -395,10 +395,10 @@ class DynamicsOptions(BaseModel):
             if name not in UNIMPLEMENTED and name not in WITHOUT_EFFECT
         }
 
-    @field_validator(*_CHOICES)
+    @field_validator(*CHOICES)
     @classmethod
     def _is_implemented(cls, value: int, info: ValidationInfo) -> int:
-        choices = _CHOICES[str(info.field_name)]
+        choices = CHOICES[str(info.field_name)]
         if value not in choices:
             listed = ", ".join(map(str, choices))
             raise ValueError(

@@ -1,6 +1,6 @@
 """Applies the tendencies of physical parameterizations to the state (Fortran: `fv_update_phys`)."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from gt4py.cartesian.gtscript import (
@@ -114,9 +114,13 @@ class PhysicsUpdate:
 
     Water that a tendency adds or removes changes the mass of the air, and so every mixing ratio;
     the mass of dry air stays the same.
+
+    Args:
+        undiluted: tracers that keep their mixing ratio instead, as `cld_amt` does (`adjust_mass`).
     """
 
-    def __init__(self, grid: Grid, options: DynamicsOptions) -> None:
+    def __init__(self, grid: Grid, options: DynamicsOptions, undiluted: Iterable[str] = ()) -> None:
+        self._undiluted = {CLOUD_FRACTION, *undiluted}
         self._space = grid.space
         self._planet = grid.planet
         self._top_pressure = float(grid.vertical.ptop)
@@ -154,7 +158,7 @@ class PhysicsUpdate:
             advance(growth, source, dt, on=CELLS)
         add_water_mass(state.pressure_thickness, growth, on=CELLS)
         for name, tracer in state.tracers.items():
-            if name != CLOUD_FRACTION:
+            if name not in self._undiluted:
                 dilute(tracer, growth, on=CELLS)
 
     def _update_temperature(self, state: State, tendency: Array | None, dt: float) -> None:

@@ -53,30 +53,103 @@ _OF_SIMPLE_PHYSICS = tuple(
     if name not in (*RoughnessOptions.model_fields, _RESTORING)
 )
 
-#: Entries of `fv_core_nml` that only print, or that belong to a feature which is refused.
-CORE_HARMLESS = _words(
-    "io_layout print_freq write_3d_diags fv_debug range_warn halo_update_type ignore_rst_cksum "
-    "ncnst pnats filter_phys fill_gfs use_hydro_pressure gfs_phil "
-    "do_uni_zfull pass_full_omega_to_physics_in_non_hydrostatic_mode reset_eta dry_mass nudge_dz "
-    "nudge_qv nord_zs_filter full_zs_filter "
-    "ncep_ic nggps_ic hrrrv3_ic ecmwf_ic fv_diag_ic use_gfso3 res_latlon_dynamics "
-    "res_latlon_tracers deglon_start deglon_stop "
-    "deglat_start deglat_stop twowaynest nestbctype nestupdate nsponge s_weight update_blend "
-    "bc_update_interval nrows_blend write_restart_with_bcs regional_bcs_from_gsi "
-    "write_only_coarse_intermediate_restarts write_coarse_agrid_vel_rst "
-    "write_coarse_dgrid_vel_rst write_optional_dgrid_vel_rst"
-)
+#: Entries of `fv_core_nml` that cannot change the answer, by the reason why.
+WHY_HARMLESS = {
+    "Steers only what the Fortran prints, or how it writes and communicates": _words(
+        "io_layout print_freq write_3d_diags fv_debug range_warn halo_update_type ignore_rst_cksum"
+    ),
+    "The Fortran takes it from the field table": _words("ncnst pnats"),
+    "The solo model does not use it": _words(
+        "filter_phys fill_gfs use_hydro_pressure gfs_phil do_uni_zfull reset_eta nudge_dz nudge_qv "
+        "pass_full_omega_to_physics_in_non_hydrostatic_mode write_optional_dgrid_vel_rst"
+    ),
+    "Only for `adjust_dry_mass`, and for cases that are refused": ("dry_mass",),
+    "Only for `external_ic`": _words(
+        "ncep_ic nggps_ic hrrrv3_ic ecmwf_ic fv_diag_ic use_gfso3 res_latlon_dynamics "
+        "res_latlon_tracers nord_zs_filter full_zs_filter"
+    ),
+    "Only for a `grid_type` that is refused": _words(
+        "deglon_start deglon_stop deglat_start deglat_stop"
+    ),
+    "Only for a nest": _words("twowaynest nestbctype nestupdate nsponge s_weight update_blend"),
+    "Only for a regional domain": _words(
+        "bc_update_interval nrows_blend write_restart_with_bcs regional_bcs_from_gsi"
+    ),
+    "Only for `write_coarse_restart_files`": _words(
+        "write_only_coarse_intermediate_restarts write_coarse_agrid_vel_rst "
+        "write_coarse_dgrid_vel_rst"
+    ),
+}
+CORE_HARMLESS = tuple(name for names in WHY_HARMLESS.values() for name in names)
+
+#: Entries of `fv_core_nml` that `start.solo_run` reads, and what they mean.
+CORE_READ = {
+    **dict.fromkeys(("npx", "npy"), "The cells along a side of a tile, plus one; it must be set"),
+    "ntiles": "6 on the sphere, where it must be set",
+    "layout": "Patches of a tile along x and y. One that does not fit the grid is replaced",
+    "grid_type": "0 for the cubed sphere, or 4 for the doubly periodic plane",
+    "shift_fac": "Turn an unstretched cube west by 180 / this degrees",
+    "do_schmidt": "Stretch the sphere, and move its sixth tile to the target",
+    "do_cube_transform": "The same, with that tile's y axis to the north",
+    "stretch_fac": "The refinement at the target",
+    **dict.fromkeys(("target_lon", "target_lat"), "The target, in degrees"),
+    "non_ortho": "On the sphere only true is implemented",
+    **dict.fromkeys(("dx_const", "dy_const"), "The size of a plane's cells (m)"),
+    "deglat": "The latitude of a plane's Coriolis force",
+    "domain_deg": "On a plane only 0 is implemented",
+    "umax": "Where it would choose a plane's `n_split`, only 350 is implemented",
+    "npz_type": "The variant of the built-in levels, or `input`",
+    "npz_rst": "Only 0 or `npz` is implemented",
+    "fv_eta_file": "With `npz_type` `input`, the file of levels",
+    "external_eta": "Take the levels of a cold start from `INPUT/`",
+    "warm_start": "Start from `INPUT/`",
+}
+
 CORE_FIXED: dict[str, Any] = {
-    "na_init": 0,
     "n_zs_filter": 0,
     "tau_h2o": 0.0,
-    "add_noise": -1.0,
     "fv_sg_adj_weak": -1,
     **_off(
-        "do_cube_transform nested regional external_ic read_increment nudge nudge_ic "
-        "adjust_dry_mass fv_land make_hybrid_z dwind_2d restart_from_agrid_winds "
-        "write_coarse_restart_files write_coarse_diagnostics"
+        "nested regional external_ic read_increment nudge nudge_ic adjust_dry_mass fv_land "
+        "make_hybrid_z dwind_2d restart_from_agrid_winds write_coarse_restart_files "
+        "write_coarse_diagnostics"
     ),
+}
+
+#: What each refused option of the dynamics stands for.
+FEATURES = {
+    "adj_mass_vmr": "tracers as volume mixing ratios",
+    "adjust_dry_mass": "setting the global mass of dry air",
+    "beta": "an off-centred pressure gradient",
+    "breed_vortex_inline": "nudging of tropical cyclones",
+    "check_negative": "printed checks for negative water",
+    "consv_checker": "printed checks of conservation",
+    "d2bg_zq": "vertical diffusion of w",
+    "do_aerosol": "an aerosol climatology",
+    "do_cosp": "the COSP satellite simulator",
+    "do_diss_est": "an estimate of dissipation for stochastic physics",
+    "do_f3d": "the vertical part of the Coriolis force",
+    "do_fast_phys": "SHiELD's physics within the acoustic steps",
+    "dwind_2d": "a two-dimensional transfer of the physics' wind",
+    "external_ic": "a start from an analysis",
+    "fast_tau_w_sec": "Rayleigh damping of w in the vertical solver",
+    "fv_land": "subgrid terrain and land fraction",
+    "fv_sg_adj_weak": "weak mixing below `sg_cutoff`",
+    **dict.fromkeys(("hybrid_z", "make_hybrid_z"), "a height coordinate"),
+    "inline_q": "tracer transport in each acoustic step, except in shallow water",
+    "n_zs_filter": "filtering of an analysis' terrain",
+    "nested": "nested grids",
+    "no_dycore": "physics without dynamics",
+    **dict.fromkeys(("nudge", "nudge_ic"), "nudging"),
+    "q_split": "a fixed number of tracer substeps",
+    "read_increment": "increments from data assimilation",
+    "regional": "regional domains",
+    "remap_te": "a remap of total energy",
+    "restart_from_agrid_winds": "a restart from cell-centred winds",
+    "tau_h2o": "a source of stratospheric vapour",
+    "use_logp": "a pressure gradient in log pressure",
+    "use_old_omega": "another diagnosis of the pressure velocity",
+    **dict.fromkeys(("write_coarse_restart_files", "write_coarse_diagnostics"), "coarse graining"),
 }
 
 #: Entries of `fv_core_nml` that act once, on the state that a run starts from.
@@ -107,13 +180,9 @@ GROUPS = {
             **{name: f"initialization.config.{name}" for name in OF_THE_START},
             "agrid_vel_rst": "restart_config.agrid_vel_rst",
         },
-        read=_words(
-            "npx npy ntiles layout grid_type shift_fac do_schmidt do_cube_transform stretch_fac "
-            "target_lon target_lat non_ortho dx_const dy_const deglat domain_deg umax "
-            "npz_type npz_rst fv_eta_file external_eta warm_start"
-        ),
+        read=tuple(CORE_READ),
         harmless=CORE_HARMLESS,
-        fixed={k: v for k, v in CORE_FIXED.items() if k != "do_cube_transform"},
+        fixed=CORE_FIXED,
     ),
     "integ_phys_nml": Group(moved=_dynamics(_INTEGRATED_PHYSICS)),
     "fv_thermo_nml": Group(moved=_dynamics(_THERMODYNAMICS)),
@@ -143,7 +212,7 @@ GROUPS = {
         read=("grid_pes",),
         fixed={"p_split": 1},
     ),
-    "field_manager_nml": Group(fixed={"use_field_table_yaml": False}),
+    "field_manager_nml": Group(read=("use_field_table_yaml",)),
 }
 
 #: Groups that steer the Fortran's infrastructure, or a feature which is refused.
@@ -153,6 +222,3 @@ HARMLESS_GROUPS = _words(
     "nest_nml surf_map_nml external_ic_nml coarse_graining_nml fv_nwp_nudge_nml "
     "kessler_sim_phys_nml"
 )
-
-#: Groups of other programs, which GFDL's namelists for the solo model hold though it skips them.
-UNREAD_GROUPS = _words("atmos_model_nml cld_eff_rad_nml interpolator_nml")

@@ -39,19 +39,19 @@ def parse_namelist(text: str, source: str) -> Draft:
     if not groups:
         raise InputError(f"{source}: not a configuration: it has no namelist group")
     for group, values in groups.items():
-        entries.values[str(group)] = dict(values)
+        entries.values.setdefault(str(group), dict(values))
     return entries
 
 
 def _check_structure(text: str, entries: Draft) -> None:
-    """Refuse what the parser would drop or merge in silence."""
+    """Report what the parser would drop or merge in silence."""
     bare = _COMMENT_OR_STRING.sub(lambda m: "" if m[0][0] in "!#" else "''", text).lower()
     if re.search(r"(?<![\d.])\d{5,}\s*\*|\([^()\n]{0,80}\d{5}", bare):
         raise InputError(f"{entries.source}: an index or a repeat count is far too large")
     _, *pieces = _GROUP_START.split(bare)
     for group, count in Counter(pieces[::2]).items():
         if count > 1:
-            entries.refuse((group,), "the group is given twice")
+            entries.notice(f"{group} is given {count} times; as in the Fortran, the first counts")
     for group, piece in zip(pieces[::2], pieces[1::2], strict=True):
         body, *after = re.split(r"/|[&$]end\b|\$", piece, maxsplit=1)
         if not after:
@@ -60,6 +60,6 @@ def _check_structure(text: str, entries: Draft) -> None:
             raise InputError(f"{entries.source}: {group}: expected name = value at its start")
         for name, count in Counter(re.findall(r"\b(\w+)\s*=", body)).items():
             if count > 1:
-                entries.refuse((group, name), "given twice")
+                entries.notice(f"{group}.{name} is given {count} times; the last value counts")
         if stray := re.search(r"\b(\w+)\s*=", after[0].split("&")[0]):
             entries.refuse((group, stray[1]), "stands after the / that ends the group")

@@ -7,8 +7,8 @@ from outpace.driver.config.typography import plain
 
 INTEGER = re.compile(r"[-+]?(?:0|[1-9]\d{0,30}(?:_\d{3})*)\Z", re.ASCII)
 REAL = re.compile(r"[-+]?(?:(?:\d+\.\d*|\.\d+)(?:[ed][-+]?\d+)?|\d+[ed][-+]?\d+)\Z", re.I | re.A)
-TRUE = re.compile(r"(?:true|yes|on|\.t\.|\.true\.)\Z", re.I)
-FALSE = re.compile(r"(?:false|no|off|\.f\.|\.false\.)\Z", re.I)
+TRUE = re.compile(r"(?:true|yes|on|\.(?:t|tr|tru|true)\.?)\Z", re.I)
+FALSE = re.compile(r"(?:false|no|off|\.(?:f|fa|fal|fals|false)\.?)\Z", re.I)
 
 
 def scalar(value: Any) -> Any:

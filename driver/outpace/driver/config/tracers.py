@@ -24,6 +24,10 @@ class Tracer(Block):
     top_value: float | None = Field(
         default=None, description="As in FMS: from `surface_value` in layer 1 geometrically to this"
     )
+    adjust_mass: bool = Field(
+        default=True,
+        description="Dilute it when the physics adds water to the air",
+    )
 
 
 def _tracer(value: Any) -> Any:
@@ -44,6 +48,11 @@ def default_tracers(nwat: int, held: Iterable[str], asked: Iterable[str]) -> Tra
     ]
     ordered = sorted(dict.fromkeys(names), key=lambda name: name == CLOUD_FRACTION)
     return tuple(Tracer.model_construct(name=name) for name in ordered)
+
+
+def undiluted(tracers: Tracers) -> list[str]:
+    """The names of those whose `adjust_mass` is false."""
+    return [tracer.name for tracer in tracers if not tracer.adjust_mass]
 
 
 def with_advected(tracers: Tracers, more: Iterable[str], dynamics: DynamicsOptions) -> Tracers:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from outpace.driver.config.schema import Config
+from outpace.driver.config.tracers import undiluted
 from outpace.driver.errors import InputError
 from outpace.driver.model.datasets import Datasets
 from outpace.dsl import CELLS, Array, Pair, Program
@@ -25,7 +26,7 @@ class Forcing:
         self._space, self._core, self._state, self._datasets = grid.space, core, state, datasets
         self._dt = config.dt_atmos
         options = core.options.model_copy(update={"phys_hydrostatic": True})
-        self._update = PhysicsUpdate(grid, options)
+        self._update = PhysicsUpdate(grid, options, undiluted(config.tracers))
         self._rates: dict[str, Array] = {}
         self._programs: dict[tuple[str, ...], Program] = {}
 

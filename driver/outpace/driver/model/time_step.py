@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 
 from outpace.driver.config.schema import Config
+from outpace.driver.config.tracers import undiluted
 from outpace.driver.model.derived.rates import COMPONENTS
 from outpace.driver.model.precipitation import Precipitation
 from outpace.driver.model.probes import Probes
@@ -39,7 +40,9 @@ class TimeStep:
         self.precipitation = Precipitation(
             grid.space, inline.precipitation if inline and options.do_inline_mp else {}
         )
-        self._update = PhysicsUpdate(grid, options) if self.suite.is_active else None
+        self._update = None
+        if self.suite.is_active:
+            self._update = PhysicsUpdate(grid, options, undiluted(config.tracers))
 
     def __call__(self, state: State, clock: Clock, steps_taken: Parameter) -> None:
         if isinstance(self.core, ShallowWater):

@@ -127,7 +127,9 @@ def _from_namelist(entries: Draft, changes: list[_Override]) -> Config:
     for change in ours:
         change.apply(draft, yaml_keys.block_of(change.key[0]))
     complete_physics(draft)
-    return _checked(draft, whole_steps=True)
+    config = _checked(draft, whole_steps=True)
+    solo_run.tell_of_hiwpp(config, draft)
+    return config
 
 
 def _checked(draft: Draft, *, whole_steps: bool) -> Config:

@@ -9,22 +9,23 @@ from outpace.driver.config.calendars import CALENDARS, ModelTime
 from outpace.driver.config.field_table import read_field_table
 from outpace.driver.config.fortran_options import (
     GROUPS,
-    HARMLESS_GROUPS,
-    OFF_UNLESS_POSITIVE,
     REED_FIXED,
-    UNREAD_GROUPS,
 )
 from outpace.driver.config.grid import PLANE
 from outpace.driver.config.initialization import fitting_cases
 from outpace.driver.config.scalars import scalar
+from outpace.driver.config.schema import Config
 from outpace.driver.config.shallow_water import fill_from_case
 from outpace.driver.config.unchecked import Draft, Key, fixed_refusal, spelled
-from outpace.driver.errors import InputError, suggestion
+from outpace.driver.errors import InputError
 from outpace.driver.io.restart import layout
 from outpace.driver.start import solo_physics
+from outpace.driver.start.grid_and_time import vertical_grid
 from outpace.driver.start.solo_diagnostics import translate_diagnostics
+from outpace.driver.start.solo_groups import sort_groups
 from outpace.fv3core.initial import CASES
 from outpace.fv3core.options import FORTRAN_DEFAULTS
+from outpace.util.mesh.decomposition import MIN_PATCH_SIZE
 
 INPUT = Path("INPUT")
 FIELD_TABLE = Path("field_table")
@@ -43,18 +44,7 @@ _CALENDARS = dict(
 def translate(entries: Draft) -> Draft:
     """The run that the Fortran solo model would make of these entries, in this directory."""
     draft = Draft(entries.source, problems=entries.problems)
-    has_simple_physics = scalar(entries.block(solo_physics.SWITCH[0]).get(solo_physics.SWITCH[1]))
-    for group in list(entries.values):
-        if group in solo_physics.OWN_GROUPS and not has_simple_physics:
-            if entries.values[group]:
-                draft.notice(f"{group} has no effect without {solo_physics.SWITCH[1]}")
-        elif group in GROUPS:
-            _sort_group(group, entries, draft)
-        elif group in UNREAD_GROUPS:
-            draft.notice(f"{group} has no effect, since the FV3 solo model does not read it")
-        elif group not in HARMLESS_GROUPS:
-            near = suggestion(group, [*GROUPS, *HARMLESS_GROUPS])
-            entries.refuse((group,), f"not a group of the FV3 solo model{near}")
+    sort_groups(entries, draft)
     reader = _Reader(entries, draft)
     reader.grid()
     reader.levels()
@@ -64,32 +54,32 @@ def translate(entries: Draft) -> Draft:
     reader.physics()
     if reader.has_simple_physics():
         solo_physics.list_simple_physics(entries, draft)
-    try:
-        draft.set(("tracers",), read_field_table(FIELD_TABLE), f"{FIELD_TABLE}: tracers")
-    except InputError as error:
-        draft.problems.extend(error.problems)
-        draft.faulty.add(("tracers",))
+    reader.tracers()
     translate_diagnostics(entries, draft)
     draft.block("restart_config")["save_restart"] = True
     return draft
 
 
-def _sort_group(name: str, entries: Draft, draft: Draft) -> None:
-    group = GROUPS[name]
-    for entry, given in entries.block(name).items():
-        value = scalar(given)
-        if value is None:
-            continue  # `name = ,` keeps the default
-        if entry in group.moved:
-            draft.set(tuple(group.moved[entry].split(".")), value, entries.place((name, entry)))
-        elif entry in group.fixed:
-            is_off = entry in OFF_UNLESS_POSITIVE and isinstance(value, int | float) and value <= 0
-            if not is_off and (reason := fixed_refusal(value, group.fixed[entry])):
-                entries.refuse((name, entry), reason)
-        elif entry not in group.names:
-            homes = [other for other in GROUPS if entry in GROUPS[other].names]
-            hint = f"; it belongs in {homes[0]}" if homes else suggestion(entry, group.names)
-            entries.refuse((name, entry), f"unknown option{hint}")
+def tell_of_hiwpp(config: Config, draft: Draft) -> None:
+    """A namelist does not say which build of the Fortran it is for, so tell where that matters."""
+    options = config.dycore_config
+    if "hiwpp" in draft.block("dycore_config") or options.sw_dynamics:
+        return
+    changes = []
+    if not config.initialization.is_restart:
+        other = config.model_copy(
+            update={"dycore_config": options.model_copy(update={"hiwpp": True})}
+        )
+        ours, theirs = (vertical_grid(c, None).interface_pressure() for c in (config, other))
+        if shift := abs(ours - theirs).max():
+            changes.append(f"has levels up to {shift / 100.0:.3g} hPa from these")
+    if options.has_sponge and options.do_vort_damp:
+        changes.append("damps the top layers otherwise")
+    if changes:
+        draft.notice(
+            f"the Fortran built with HIWPP, as GFDL's solo model is, {' and '.join(changes)}; "
+            "add hiwpp=true to match it, or hiwpp=false to hide this notice"
+        )
 
 
 class _Reader:
@@ -145,6 +135,9 @@ class _Reader:
                 self._set(key, value - 1, _CORE, name)
                 self._draft.origins[key,] += " less 1"
         self._set_grid("grid_type", "grid_type", 0)
+        if self._get(_CORE, "grid_type", int, 0) < 0:
+            refuse((_CORE, "grid_type"), "a mosaic is not read; set 0, and the grid is generated")
+            self._set("grid_config.config.grid_type", 0, _CORE, "grid_type")
         if self._is_plane:
             self._plane()
         else:
@@ -152,11 +145,25 @@ class _Reader:
                 refuse((_CORE, "npy"), f"is {npy}, but a cube's tiles are square and npx is {npx}")
             self._sphere()
         if "layout" in self._entries.block(_CORE):
-            self._set("layout", self._integers(_CORE, "layout", [1, 1])[::-1], _CORE, "layout")
+            self._layout(npx, npy)
         if self._get("fv_grid_nml", "grid_file", str, "").strip() not in ("", "Inline"):
-            refuse(("fv_grid_nml", "grid_file"), "reading a grid is not implemented")
+            refuse(
+                ("fv_grid_nml", "grid_file"), "is not read; remove it, and the grid is generated"
+            )
         if any(self._integers("fv_nest_nml", "grid_pes", [0] * 32)[1:]):
             refuse(("fv_nest_nml", "grid_pes"), "nested grids are not implemented")
+
+    def _layout(self, npx: int | None, npy: int | None) -> None:
+        """The Fortran allows patches of unequal size. No answer depends on the layout."""
+        parts = self._integers(_CORE, "layout", [1, 1])
+        cuts = [(n - 1, part) for n, part in zip((npx, npy), parts, strict=True) if n and part > 1]
+        if any(cells % part or cells < MIN_PATCH_SIZE * part for cells, part in cuts):
+            self._draft.notice(
+                f"layout {parts[0]}, {parts[1]} does not give equal patches of {MIN_PATCH_SIZE} "
+                "cells or more, so another is chosen; the answer is the same"
+            )
+        else:
+            self._set("layout", parts[::-1], _CORE, "layout")
 
     def _sphere(self) -> None:
         if reason := fixed_refusal(self._get(_CORE, "ntiles", int, 1), 6):
@@ -216,6 +223,8 @@ class _Reader:
         if not is_ideal or (has_restart if warm_start is None else warm_start):
             if not is_ideal and not has_restart and not warm_start:
                 reason = f"must be true for a start without {INPUT / layout.LEVELS}"
+                if self._get(_CORE, "external_ic", bool):
+                    reason = f"without external_ic, put a restart into {INPUT}/, or set this true"
                 self._entries.refuse((_CORE, "is_ideal_case"), reason)
                 self._draft.faulty.add(("initialization",))
             self._restart(cases.get(number) if is_ideal else None)
@@ -240,7 +249,7 @@ class _Reader:
         self._draft.block("initialization")["type"] = "fortran_restart"
         self._set("initialization.config.path", INPUT, _CORE, "warm_start")
         for name in ("na_init", "add_noise"):
-            if self._get(_CORE, name, float, 0.0) > 0.0:
+            if self._get(_CORE, name, float, 0.0) > 0.0 and INPUT.is_dir():
                 self._draft.notice(
                     f"as in the Fortran, {name} acts on a restart too; set it to 0 to continue one"
                 )
@@ -289,6 +298,20 @@ class _Reader:
             for name, moderate in (("d2_bg_k1", 0.2), ("d2_bg_k2", 0.015)):
                 if isinstance(dynamics[name], int | float) and dynamics[name] > 1.0:
                     dynamics[name] = moderate
+
+    def tracers(self) -> None:
+        tables = [FIELD_TABLE, FIELD_TABLE.with_suffix(".yaml")]
+        is_yaml = self._get("field_manager_nml", "use_field_table_yaml", bool)
+        table, other = tables[::-1] if is_yaml else tables
+        if other.exists() and not table.exists():
+            table = other
+        elif other.exists():
+            self._draft.notice(f"{other} is not read, since use_field_table_yaml chooses {table}")
+        try:
+            self._draft.set(("tracers",), read_field_table(table), f"{table}: tracers")
+        except InputError as error:
+            self._draft.problems.extend(error.problems)
+            self._draft.faulty.add(("tracers",))
 
     def has_simple_physics(self) -> bool:
         return bool(self._get(*solo_physics.SWITCH, bool))

@@ -25,7 +25,8 @@ class Atmosphere:
         warming: in K, added once the layers have their depths, so that it upsets the balance.
         x_wind, y_wind: on the D grid, in m/s.
         vertical_wind: in m/s.
-        tracers: by name. Any others start at zero.
+        tracers: by name.
+        other_tracers: the value at which all others start.
     """
 
     surface_pressure: ArrayLike
@@ -36,6 +37,7 @@ class Atmosphere:
     y_wind: ArrayLike = 0.0
     vertical_wind: ArrayLike = 0.0
     tracers: Mapping[str, ArrayLike] = field(default_factory=dict)
+    other_tracers: float = 0.0
 
 
 def layers(vertical: VerticalGrid, surface_pressure: ArrayLike) -> tuple[Values, Values]:

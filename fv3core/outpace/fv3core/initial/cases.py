@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from outpace.fv3core.initial.aquaplanet import Aquaplanet
 from outpace.fv3core.initial.baroclinic_wave import BaroclinicColumn, BaroclinicWave, SteadyState
 from outpace.fv3core.initial.case import Case
 from outpace.fv3core.initial.mountain import Mountain
@@ -21,6 +22,7 @@ CASES: Mapping[str, type[Case]] = {
     "steady_state": SteadyState,
     "tropicalcyclone": TropicalCyclone,
     "mountain": Mountain,
+    "aquaplanet": Aquaplanet,
     "supercell": Supercell,
     "supercell_on_sphere": SupercellOnSphere,
     "baroclinic_column": BaroclinicColumn,

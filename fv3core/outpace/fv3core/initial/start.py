@@ -97,7 +97,8 @@ def _fields(
     temperature = given["temperature"] + _checked("warming", atmosphere.warming, state.temperature)
     if (coldest := min(temperature.min(), given["temperature"].min())) <= 0.0:
         raise ValueError(f"the initial temperature falls to {coldest:g}; it must be in kelvin")
-    tracers = {**passive_tracers(state.tracers, grid, own, options.nwat), **own}
+    plain = dict.fromkeys(state.tracers, atmosphere.other_tracers) | own
+    tracers = {**plain, **passive_tracers(state.tracers, grid, plain, options.nwat), **own}
 
     thickness, log_thickness = layers(grid.vertical, given["surface_pressure"])
     vapor = 0.0 if options.adiabatic else tracers.get("sphum", 0.0)
@@ -109,7 +110,7 @@ def _fields(
         (state.initial_x_wind, given["x_wind"]),
         (state.initial_y_wind, given["y_wind"]),
         *((getattr(state, name), given[name]) for name in names),
-        *((array, tracers.get(name, 0.0)) for name, array in state.tracers.items()),
+        *((array, tracers[name]) for name, array in state.tracers.items()),
     ]
     return [(array, values) for array, values in fields if array is not None]
 

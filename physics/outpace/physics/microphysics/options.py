@@ -252,6 +252,9 @@ class _Inert(_Group):
     regmax: float = _inert(10000.0, _RADII)
 
 
+UNIMPLEMENTED, WITHOUT_EFFECT = tuple(_Fixed.model_fields), tuple(_Inert.model_fields)
+
+
 class MicrophysicsOptions(
     _Inert,
     _Fixed,

@@ -5,44 +5,16 @@ from gt4py.cartesian.gtscript import floor, function, int32
 from numpy.typing import NDArray
 
 from outpace.dsl import Field, IntProfile, Table
-from outpace.util.planet.constants import (
-    C_ICE,
-    C_LIQUID,
-    CP_VAPOR,
-    LATENT_FUSION,
-    LATENT_VAPORIZATION,
-    R_VAPOR,
-    T_FREEZE,
-)
+from outpace.util.planet import saturation as tables
+from outpace.util.planet.constants import R_VAPOR, T_FREEZE
+from outpace.util.planet.saturation import COLDEST, ENTRIES, PER_KELVIN
 
-ENTRIES = 2621
-COLDEST = -160.0  # Celsius, of the first entry
-PER_KELVIN = 10.0
-PRESSURE_AT_FREEZING = 611.21  # Pa
 _LAST = ENTRIES - 1.0
 
 
-def _clausius_clapeyron(latent_heat: float, condensate_capacity: float) -> NDArray[np.float64]:
-    kelvin = T_FREEZE + COLDEST + 0.1 * np.arange(ENTRIES)
-    slope = CP_VAPOR - condensate_capacity
-    at_zero_kelvin = latent_heat - slope * T_FREEZE
-    warming = (kelvin - T_FREEZE) / (kelvin * T_FREEZE)
-    exponent = slope * np.log(kelvin / T_FREEZE) + warming * at_zero_kelvin
-    return PRESSURE_AT_FREEZING * np.exp(exponent / R_VAPOR)
-
-
 def pressure_table(over_ice: bool) -> NDArray[np.float64]:
-    """Saturation pressures in Pa, followed by the rise from each to the next.
-
-    Over water these are `table0` and `des0`. Over ice they are `table2` and `des2`, which are
-    those of water above freezing.
-    """
-    pressure = _clausius_clapeyron(LATENT_VAPORIZATION, C_LIQUID)
-    if over_ice:
-        cold = slice(round(-COLDEST * PER_KELVIN))
-        pressure[cold] = _clausius_clapeyron(LATENT_VAPORIZATION + LATENT_FUSION, C_ICE)[cold]
-    rise = np.diff(pressure)
-    return np.concatenate([pressure, rise, rise[-1:]])
+    """Saturation pressures in Pa, followed by the rise from each to the next."""
+    return tables.with_rises(tables.over_ice() if over_ice else tables.over_water())
 
 
 @function

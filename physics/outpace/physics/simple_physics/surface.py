@@ -2,16 +2,11 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 from gt4py.cartesian.gtscript import FORWARD, PARALLEL, computation, exp, interval, log, sqrt
 
 from outpace.dsl import CELLS, Array, Field, IntProfile, Real, Space, Surface, Table, stencil
 from outpace.physics.declarations import WIND
 from outpace.physics.microphysics.saturation import (
-    COLDEST,
-    ENTRIES,
-    PER_KELVIN,
-    pressure_table,
     saturation,
 )
 from outpace.physics.simple_physics.columns import CP_DRY, DAY, R_DRY, VIRTUAL_FACTOR, Columns
@@ -19,18 +14,10 @@ from outpace.physics.simple_physics.options import SimplePhysicsOptions
 from outpace.physics.simple_physics.similarity import drag_coefficients
 from outpace.util.planet import EARTH
 from outpace.util.planet.constants import LATENT_VAPORIZATION, T_FREEZE
+from outpace.util.planet.saturation import over_mixed_phase, with_rises
 
 # This scheme has its own constants for the Earth.
 _KAPPA, _HEAT_CAPACITY, _GRAVITY = 2.0 / 7.0, 1004.64, 9.8
-_MIXED_PHASE = 20.0  # K below freezing, over which water's saturation gives way to that of ice
-
-
-def _mixed_phase_table() -> np.ndarray:
-    water, ice = (pressure_table(over_ice)[:ENTRIES] for over_ice in (False, True))
-    frozen = np.clip(-(COLDEST + np.arange(ENTRIES) / PER_KELVIN) / _MIXED_PHASE, 0.0, 1.0)
-    pressure = frozen * ice + (1.0 - frozen) * water
-    rise = np.diff(pressure)
-    return np.concatenate([pressure, rise, rise[-1:]])
 
 
 @stencil
@@ -126,7 +113,7 @@ class SurfaceFluxes:
         self, space: Space, options: SimplePhysicsOptions, variables: Mapping[str, Array]
     ) -> None:
         self._options, self._variables = options, variables
-        self._table = space.table(_mixed_phase_table())
+        self._table = space.table(with_rises(over_mixed_phase()))
 
     def __call__(self, columns: Columns, drag_speed: Array) -> None:
         """Add to the tendencies. `drag_speed` gets the drag coefficient times the speed."""
