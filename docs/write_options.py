@@ -23,17 +23,19 @@ PAGE = Path(__file__).with_name("options.md")
 HEAD = """\
 # FV3's options
 
-Every option of FV3's dynamics and microphysics is implemented, has no effect, or is refused by name.
-This page says which; `python docs/write_options.py` generates it from the tables that the readers use.
+Every option of FV3's dynamics and microphysics is implemented, has no effect, or is refused by
+name. This page says which. `python docs/write_options.py` generates it from the readers' tables.
 
 ## Dynamics
 
 These are the entries of `fv_core_nml`, unless another group is named. In YAML they go into
 `dycore_config`. One that a YAML file omits takes the default. One that a namelist omits takes the
-Fortran's, which is shown where it differs; so a namelist must set `nwat`, `d2_bg_k1` and `d2_bg_k2`. With
-`n_sponge` 0, a namelist's `d2_bg_k1` and `d2_bg_k2` above 1 become 0.2 and 0.015. `hiwpp`, `open_ends`
-and those that begin with `sw_` stand for switches that the Fortran has when it is compiled, or within its cases.
+Fortran's, which is shown where it differs; so a namelist must set `nwat`, `d2_bg_k1` and
+`d2_bg_k2`. With `n_sponge` 0, a namelist's values of those two above 1 become 0.2 and 0.015.
+`hiwpp`, `open_ridge` and the options that begin with `sw_` are our names for what the Fortran
+chooses when it is compiled, or within its cases.
 """
+IDLE = "Accepted, and without effect here or in the Fortran"
 CORE = GROUPS["fv_core_nml"]
 ELSEWHERE = {
     "nz": Config.model_fields["nz"],
@@ -61,6 +63,12 @@ def named(name: str) -> str:
     return f"`{name}`" if name in CORE.names else f"`{name}` ({group})"
 
 
+def theirs(name: str, field: FieldInfo) -> Any:
+    """The Fortran's default, where it is another."""
+    default = core.FORTRAN_DEFAULTS.get(name)
+    return None if default == field.default else default
+
+
 def meaning(name: str, field: FieldInfo) -> str:
     """With the schemes that it can choose."""
     choices = ", ".join(map(str, core.CHOICES.get(name, ())))
@@ -70,7 +78,7 @@ def meaning(name: str, field: FieldInfo) -> str:
 def dynamics() -> Iterator[str]:
     """The sections on `fv_core_nml` and its kin."""
     implemented = (
-        (named(name), field.default, core.FORTRAN_DEFAULTS.get(name), meaning(name, field))
+        (named(name), field.default, theirs(name, field), meaning(name, field))
         for name, field in core.DynamicsOptions.model_fields.items()
     )
     yield table("Implemented", "Option", "Default", "Fortran", "Meaning", rows=implemented)
@@ -82,10 +90,10 @@ def dynamics() -> Iterator[str]:
     rows = ((f"`{name}`", text) for name, text in (CORE_READ | moved).items())
     yield table("Implemented, with [other keys](keys.md) in YAML", "Option", "Meaning", rows=rows)
     why = {
-        "They change nothing that Outpace implements": sorted(core.WITHOUT_EFFECT)
+        "Unused, or only for a scheme that is refused": sorted(core.WITHOUT_EFFECT)
     } | WHY_HARMLESS
     rows = ((", ".join(map(named, names)), reason) for reason, names in why.items())
-    yield table("Accepted, and without effect here or in the Fortran", "Options", "Why", rows=rows)
+    yield table(IDLE, "Options", "Why", rows=rows)
     refused = (
         (named(name), "0 or less" if name in OFF_UNLESS_POSITIVE else off, FEATURES[name])
         for name, off in sorted({**core.UNIMPLEMENTED, **CORE.fixed}.items())
@@ -104,7 +112,7 @@ def cloud_microphysics() -> Iterator[str]:
     for title, names, column in (
         ("Implemented", [name for name in fields if name not in others], "Default"),
         (
-            "Accepted, and without effect here or in the Fortran",
+            IDLE,
             microphysics.WITHOUT_EFFECT,
             "Default",
         ),

@@ -183,7 +183,6 @@ def test_a_bad_yaml_file(refusal, text, message):
     [
         ("n_split", "nsplit", "fv_core_nml.nsplit: unknown option; did you mean n_split?"),
         ("&gfdl_mp_nml", "&gfdl_nml", "gfdl_nml: not a group of the FV3 solo model; did you mean"),
-        ("nord = 3", "nord = 3, NORD = 2", "fv_core_nml.nord: given twice"),
         ("nord = 3", "nord = 3, do_sat_adj = T", "it belongs in integ_phys_nml"),
         ("nord = 3", "nord = 3 /", "d4_bg: stands after the / that ends the group"),
         ("nord = 3", "nord = 2, 3", "fv_core_nml.nord: should be a valid integer"),

@@ -132,7 +132,7 @@ class DynamicsOptions(BaseModel):
         default=1.0,
         gt=0.5,
         le=1.0,
-        description="Off-centring of the vertical solver; 1 is fully implicit",
+        description="Off-centring of the vertical solver, above 0.5; 1 is fully implicit",
     )
     p_fac: float = Field(
         default=0.05,
@@ -169,7 +169,7 @@ class DynamicsOptions(BaseModel):
     )
 
     nord: int = Field(
-        default=3, ge=0, le=3, description="Divergence damping is of order 2 (nord + 1)"
+        default=3, ge=0, le=3, description="Divergence damping is of order 2 (nord + 1); 0 to 3"
     )
     d4_bg: float = Field(default=0.15, ge=0.0, le=1.0, description="High-order divergence damping")
     d2_bg: float = Field(default=0.0, ge=0.0, le=1.0, description="Second-order divergence damping")
@@ -241,9 +241,11 @@ class DynamicsOptions(BaseModel):
 
     nwat: int = Field(default=6, description="Water species: 0, or vapour and five condensates")
     adiabatic: bool = Field(default=False, description="Vapour has no effect on the density of air")
-    use_cond: bool = Field(default=True, description="Condensate adds to the weight of air")
+    use_cond: bool = Field(
+        default=True, description="Condensate adds to the weight of air; false if hydrostatic"
+    )
     moist_kappa: bool = Field(
-        default=True, description="Heat capacity depends on the water content"
+        default=True, description="Heat capacity depends on the water content; false if hydrostatic"
     )
     dnats: int | None = Field(
         default=None,
