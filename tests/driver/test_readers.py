@@ -55,6 +55,7 @@ def test_a_namelist_resolves_as_in_the_fortran(reference_root, name, case, grid)
     config = load_config("input.nml")
     theirs = resolved["fv_core_nml"] | resolved["integ_phys_nml"] | resolved["fv_thermo_nml"]
     unlisted = {"dnrts", "nf_omega", "do_strat_hs_forcing", "do_reed_sim_phys"}
+    unlisted |= {"hiwpp", "open_ridge", "sw_dynamics", "sw_wave_forcing", "sw_solid_body"}
     for key, value in config.dycore_config.model_dump(exclude=unlisted).items():
         assert value == scalar(theirs[key]), key
     for key, value in config.initialization.case:

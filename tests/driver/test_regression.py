@@ -12,7 +12,7 @@ from validation import regression
 
 SHARED = Path(__file__).parents[3] / "shared"
 CASES = SHARED / "regression"
-QUICK = ("C96.solo.BCmoist.nhK", "d96_1k.solo.mtn_schar", "C96.sw.RHwave")
+QUICK = ("C96.solo.BCmoist.nhK", "C96.sw.RHwave")
 OTHERS = sorted({path.parent.name for path in CASES.glob("*/small.nc")} - {*QUICK})
 
 pytestmark = pytest.mark.skipif(not CASES.is_dir(), reason=f"{CASES} is absent")

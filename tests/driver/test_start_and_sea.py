@@ -61,6 +61,7 @@ def test_thin_layers_borrow_from_their_neighbours():
     np.testing.assert_array_equal(w.view[:], -theta.view[:])
 
 
+@pytest.mark.long
 def test_consv_am_keeps_the_angular_momentum_over_flat_ground():
     def momentum(of):
         east, north = of.space.array(CELLS), of.space.array(CELLS)

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from outpace.driver.config.key_types import AnyCase, Block, LocalPath, MayBeQuoted
 from outpace.fv3core.grid import Stretch
+from outpace.fv3core.grid.schmidt import CubeTransform
 from outpace.util.planet import Planet
 
 #: Where `GridDetails` lies in a configuration.
@@ -89,9 +90,8 @@ class GridDetails(Block):
         is_on = self.stretch_factor != 1.0 if self.do_schmidt is None else self.do_schmidt
         if self.is_plane or not (is_on or self.do_cube_transform):
             return None
-        return Stretch(
-            self.stretch_factor, self.lon_target, self.lat_target, self.do_cube_transform
-        )
+        kind = CubeTransform if self.do_cube_transform else Stretch
+        return kind(self.stretch_factor, self.lon_target, self.lat_target)
 
     def finest_cells(self, nx_tile: int, planet: Planet) -> tuple[float, float]:
         """The mean sides of a cell on the finest tile, in m."""

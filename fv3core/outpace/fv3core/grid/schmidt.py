@@ -17,14 +17,24 @@ class Stretch(NamedTuple):
         factor: cells shrink by this at the target, and grow by it at the antipode (`stretch_fac`).
             With 1 the cube is only turned.
         lon, lat: the target, in degrees (`target_lon`, `target_lat`).
-        north_up: turn the cube half round first, so that the tile's y axis points north
-            (`do_cube_transform`).
     """
 
     factor: float
     lon: float
     lat: float
-    north_up: bool = False
+
+    @property
+    def north_up(self) -> bool:
+        """Whether the tile's y axis points north."""
+        return False
+
+
+class CubeTransform(Stretch):
+    """The same, with the cube turned half round first. Fortran FV3: `do_cube_transform`."""
+
+    @property
+    def north_up(self) -> bool:
+        return True
 
 
 def is_stretched(factor: float) -> bool:

@@ -71,13 +71,18 @@ def positive_parabola(q: Field, face: Field) -> tuple[Field, Field]:
 
 
 @function
+def positive_face_value(q: Field, width: Surface, near_edge: Mask, on_edge: Mask) -> Field:
+    return max(cubic_face_value(q, width, near_edge, on_edge), 0.0)
+
+
+@function
 def positive_mean(
     q: Field, courant: Field, width: Surface, near_edge: Mask, on_edge: Mask
 ) -> Field:
     """Scheme -5. It tests for noise before it limits, except in the cells beside a tile's edge."""
     from __externals__ import axis
 
-    face = max(cubic_face_value(q, width, near_edge, on_edge), 0.0)
+    face = positive_face_value(q, width, near_edge, on_edge)
     low, high = positive_parabola(q, face)
     low_behind = low[axis - 1]
     high_behind = high[axis - 1]
