@@ -19,6 +19,12 @@ output:
   steps: {{variables: [ps, u]}}
   mean: {{path: output/mean.zarr, every: 1h, statistic: mean, variables: [ps]}}
   packed: {{every: 45 min, statistic: max, variables: [ps], compression: 1}}
+diag_table:
+  folder: output
+  diag_files:
+  - file_name: history
+    freq: 45 minutes
+    varlist: [{{module: dynamics, var_name: ps, reduction: average}}]
 output_initial_state: true
 diagnostics_config: {{path: pace, names: [ps], time_chunk_size: 3, output_format: FORMAT}}
 """
@@ -36,10 +42,7 @@ def pace_output(folder):
     return xr.combine_by_coords([xr.load_dataset(path) for path in folder.glob("state_*.nc")])
 
 
-def assert_as_unbroken(pace_format):
-    with lay_out("whole", pace_format):
-        outpace("run", "c.yaml", "restart_config.save_restart=true")
-    killed, whole = Path("killed"), Path("whole")
+def assert_same_files(killed, whole):
     for pattern in ("[!.]*", "output/[!.]*"):
         assert sorted(p.name for p in killed.glob(pattern)) == sorted(
             p.name for p in whole.glob(pattern)
@@ -49,47 +52,41 @@ def assert_as_unbroken(pace_format):
     for restart in whole.glob("RESTART*"):
         assert_same_bits(killed / restart.name, restart)
     for path in whole.glob("output/*"):
-        ours = xr.load_dataset(killed / "output" / path.name)
-        assert ours.sizes["time"] >= 2
-        xr.testing.assert_equal(ours, xr.load_dataset(path))
+        ours = xr.load_dataset(killed / "output" / path.name, decode_times=False)
+        assert len(ours.ps) >= 2
+        xr.testing.assert_identical(
+            ours.assign_attrs(configuration=""),  # which differs in save_restart
+            xr.load_dataset(path, decode_times=False).assign_attrs(configuration=""),
+        )
     xr.testing.assert_equal(pace_output(killed / "pace"), pace_output(whole / "pace"))
-
-
-def long(*values):
-    return pytest.param(*values, marks=pytest.mark.long)
-
-
-@pytest.mark.parametrize(
-    ("seed", "mean_events", "pace_format"),
-    [
-        (0, 250, "netcdf"),
-        *(long(seed, 150, "netcdf") for seed in (1, 2, 3)),
-        *(long(seed, 300, "zarr") for seed in (4, 5, 6)),
-    ],
-)
-def test_random_kills_of_one_process(seed, mean_events, pace_format):
-    with lay_out("killed", pace_format):
-        status, printed = mpiexec(*KILLING, "chain", seed, mean_events, launcher=())
-    assert status == 0, printed
-    deaths = int(printed.split()[-1])
-    print(f"{deaths} kills")
-    assert deaths >= 3 and "resuming from" in printed
-    assert_as_unbroken(pace_format)
 
 
 @pytest.mark.mpi
 @pytest.mark.parametrize(
-    ("seeds", "ranks", "pace_format"),
-    [((1, 2), 2, "zarr"), long(range(10, 22), 3, "netcdf"), long(range(30, 38), 2, "zarr")],
+    ("alone", "under_mpi", "ranks", "pace_format"),
+    [
+        ((0, 1), (5,), 2, "netcdf"),
+        pytest.param(range(100, 130), (), 1, "netcdf", marks=pytest.mark.long),
+        pytest.param(range(200, 230), (), 1, "zarr", marks=pytest.mark.long),
+        pytest.param((), range(300, 308), 3, "netcdf", marks=pytest.mark.long),
+        pytest.param((), range(400, 408), 2, "zarr", marks=pytest.mark.long),
+    ],
 )
-def test_random_kills_of_a_rank(seeds, ranks, pace_format):
+def test_random_kills_change_nothing(alone, under_mpi, ranks, pace_format):
+    """Each seed is a job. The last job, which nothing kills, runs on one process."""
+    with lay_out("whole", pace_format):
+        outpace("run", "c.yaml", "restart_config.save_restart=true")
     with lay_out("killed", pace_format):
-        deaths = 0
-        for seed in seeds:
-            status, printed = mpiexec("-n", ranks, *KILLING, "job", seed, 300)
+        status, log = mpiexec(*KILLING, *alone, launcher=()) if alone else (0, "")
+        assert status == 0, log
+        kills = log.count("\nkilled\n")
+        for seed in under_mpi:
+            status, printed = mpiexec("-n", ranks, *KILLING, seed)
             assert "error:" not in printed and "Traceback" not in printed, printed
-            deaths += status != 0
-        print(f"{deaths} kills")
-        assert deaths >= 2
-        assert "resuming from" in outpace("run", "c.yaml", "--resume") or len(seeds) > 2
-    assert_as_unbroken(pace_format)
+            kills, log = kills + (status != 0), log + printed
+            if status == 0:
+                break
+        log += outpace("run", "c.yaml", "--resume")
+    print(f"{kills} kills")
+    assert kills >= 3 and "resuming from" in log
+    assert_same_files(Path("killed"), Path("whole"))

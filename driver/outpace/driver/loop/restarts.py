@@ -22,7 +22,8 @@ class Restarts:
 
     Args:
         inputs: what the run started from.
-        may_replace: whether a restart of ours that is in the way needs no keeping.
+        overwrite: whether a restart of ours that is in the way needs no keeping.
+        goes_on: whether one of this same run needs none.
     """
 
     def __init__(
@@ -31,9 +32,11 @@ class Restarts:
         outputs: Sequence[Output],
         inputs: Collection[Path],
         *,
-        may_replace: bool,
+        overwrite: bool,
+        goes_on: bool,
     ) -> None:
-        self._model, self._outputs, self._may_replace = model, outputs, may_replace
+        self._model, self._outputs = model, outputs
+        self._overwrite, self._goes_on = overwrite, goes_on
         self._options = options = model.config.restart_config
         self._family = Folders(options.path, inputs)
         self._schedule = Schedule(options.interval, model.config, model.start_time)
@@ -55,20 +58,26 @@ class Restarts:
 
     def write(self, folder: Path, lineage: Lineage, *, is_periodic: bool = False) -> None:
         """The output goes to disk first, so that no restart is ahead of it."""
-        model, start = self._model, self._model.config.initialization
-        decomposition = model.space.decomposition
+        model, decomposition = self._model, self._model.space.decomposition
         with on_every_rank(decomposition.comm):
             for output in self._outputs if decomposition.rank == 0 else ():
                 output.flush()
         statistics = {k: v for output in self._outputs for k, v in output.unfinished().items()}
-        is_own_start = start.is_restart and start.config.path.resolve() == folder.resolve()
-        is_spare = self._may_replace and not self._family.holds_input(folder)
+        is_spare = decomposition.rank == 0 and self._is_spare(folder, lineage)
         occasion = Occasion(lineage, statistics, self.output_paths, is_periodic)
-        write_restart(model, folder, occasion, self._family, may_replace=is_own_start or is_spare)
+        write_restart(model, folder, occasion, self._family, may_replace=is_spare)
         with on_every_rank(decomposition.comm), writing(folder):
             if decomposition.rank == 0:
                 drop_claims(self._options.path)
                 self._prune(lineage)
+
+    def _is_spare(self, folder: Path, lineage: Lineage) -> bool:
+        start = self._model.config.initialization
+        if start.is_restart and start.config.path.resolve() == folder.resolve():
+            return True
+        there = read_manifest(folder) if self._goes_on else None
+        is_same_run = there is not None and there.is_of(lineage.began)
+        return (self._overwrite or is_same_run) and not self._family.holds_input(folder)
 
     def _prune(self, lineage: Lineage) -> None:
         if self._options.keep is None:

@@ -33,6 +33,7 @@ from outpace.driver.start.initial_state import OwnCase, starting_from
 from outpace.driver.start.loading import ConfigLike, as_config
 from outpace.driver.start.model import Model
 from outpace.driver.start.requirements import idle_parts
+from outpace.util.parallel.job import world
 
 logger = logging.getLogger(__name__)
 
@@ -73,14 +74,18 @@ def simulate(
             "initial_state and callbacks"
         )
     stop, resumption = Stop(), None
-    locks = Locks(run.space.decomposition.comm if isinstance(run, Model) else comm)
+    if isinstance(run, Model):
+        job = run.space.decomposition.comm
+    else:
+        job = world() if comm is None else comm
+    locks = Locks(job)
     with ExitStack() as stack:
         if resume and not isinstance(run, Model):
-            with on_every_rank(comm):
+            with on_every_rank(job):
                 run = as_config(run)
                 resuming.require_resumable(run)
             stack.enter_context(locks.holding([run.restart_config.path]))
-            resumption = _agreed_resumption(starting_from(run, initial_state), comm)
+            resumption = _agreed_resumption(starting_from(run, initial_state), job)
             if resumption.is_finished:
                 return True
             run = resumption.config
@@ -136,7 +141,8 @@ class Simulation:
             model,
             self._outputs,
             resumption.inputs if resumption else inputs(config),
-            may_replace=overwrite or resumption is not None or self._has_run,
+            overwrite=overwrite,
+            goes_on=resumption is not None or self._has_run,
         )
         if config.run_mode != "Build":
             with self.locked():
