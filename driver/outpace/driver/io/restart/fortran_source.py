@@ -137,7 +137,7 @@ class FortranSource(Source):
         cells = (*self.config.tile_cells, self.config.nz)
         extra = [int(dim.endswith("_interface")) for dim in stored.on]
         expected = [n + more for n, more in zip(cells, extra, strict=False)][::-1]
-        sizes = dict(zip(_axes(path, variable, stored), variable.shape, strict=True))
+        sizes = dict(zip(_axes(path, variable, len(stored.on)), variable.shape, strict=True))
         if (times := sizes.pop("t", 1)) == 0:
             raise InputError(f"{path}: truncated: it holds no time")
         if times > 1:
@@ -156,15 +156,16 @@ class FortranSource(Source):
                 for stored, target in targets.items():
                     if stored.stem == stem:
                         variable = file[stored.variable]
-                        target[...] = _part(variable, _axes(path, variable, stored), patch, target)
+                        axes = _axes(path, variable, target.ndim)
+                        target[...] = _part(variable, axes, patch, target)
 
     def origin(self, stored: Stored, tile: int, i: int, j: int) -> tuple[Path, str]:
         return self.folder / layout.tile_file(stored.stem, tile), stored.variable
 
 
-def _axes(path: Path, variable: Any, stored: Stored) -> str:
+def _axes(path: Path, variable: Any, rank: int) -> str:
     """Of "tzyx", the letter of each dimension: as its name says, or else as FV3 orders them."""
-    usual = "tzyx"[4 - len(stored.on) :]
+    usual = "tzyx"[4 - rank :]
     usual = usual if variable.ndim == len(usual) else f"t{usual}"
     matches = [_AXIS_NAME.fullmatch(name.lower()) for name in variable.dimensions]
     named = [match and match.lastgroup for match in matches]
@@ -172,7 +173,7 @@ def _axes(path: Path, variable: Any, stored: Stored) -> str:
     axes = "".join(axis or next(unnamed, "?") for axis in named)
     if sorted(axes) != sorted(usual):
         raise InputError(
-            f"{path}: {stored.variable} has the dimensions ({', '.join(variable.dimensions)}), "
+            f"{path}: {variable.name} has the dimensions ({', '.join(variable.dimensions)}), "
             f"where it should have (Time, {', '.join(f'{a}axis' for a in usual.lstrip('t'))})"
         )
     return axes
