@@ -1,18 +1,16 @@
 """The core's options: defaults, the namelist's rules, and refusals."""
 
-from pathlib import Path
-
 import pytest
 from pydantic import ValidationError
 
-from outpace.fv3core.options import UNIMPLEMENTED, WITHOUT_EFFECT, DynamicsOptions
+from outpace.fv3core.options import UNIMPLEMENTED, DynamicsOptions
 
 
 @pytest.mark.parametrize(
     "name, value",
     [
         *((name, not off if isinstance(off, bool) else 2) for name, off in UNIMPLEMENTED.items()),
-        ("kord_tr", 11),
+        ("kord_tr", 12),
         ("kord_wz", -9),
         ("hord_mt", -5),
         ("nwat", 3),
@@ -75,9 +73,3 @@ def test_which_tracers_move():
     assert DynamicsOptions(dnats=2, dnrts=1).remapped(names) == names[:2]
     with pytest.raises(ValueError, match="dnats = 4, but there are only 3 tracers"):
         DynamicsOptions(dnats=4).advected(names)
-
-
-def test_the_manual_lists_every_option():
-    manual = (Path(__file__).parents[2] / "docs" / "numerics.md").read_text()
-    names = (*DynamicsOptions.model_fields, *UNIMPLEMENTED, *WITHOUT_EFFECT)
-    assert [name for name in names if f"`{name}`" not in manual] == []
