@@ -92,6 +92,20 @@ def test_the_precision_of_the_diagnostics(form, precision, stored):
         assert file.ps.dtype == stored
 
 
+def test_the_diag_manager_writes_what_the_table_beside_it_lists():
+    file = {"file_name": "state", "freq": "900 seconds", "time_units": "seconds"}
+    file |= {"unlimdim": "time", "module": "pyfv3", "reduction": "none", "kind": "r8"}
+    file |= {"varlist": [{"var_name": "qvapor"}]}
+    table = {"title": "wave", "base_date": "2000 1 1 0 0 0", "diag_files": [file]}
+    Path("diag_table.yaml").write_text(yaml.safe_dump(table))
+    block = {"output_format": "diag_manager", "precision": "Float", "names": ["qvapor"]}
+    model = Model(load(diagnostics_config=block))
+    simulate(model)
+    written = xr.load_dataset("state.tile3.nc", decode_times=False).qvapor
+    assert len(written) == 2
+    np.testing.assert_array_equal(written[-1], model.to_dataset().sphum[2])
+
+
 def test_options_of_the_start_may_stand_among_the_dynamics():
     for config in (load(dycore_config={"na_init": 2}), load("na_init=2")):
         assert config.initialization.config.na_init == 2
