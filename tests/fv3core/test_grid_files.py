@@ -41,6 +41,13 @@ def test_levels_as_text(tmp_path, caplog, text, encoding):
     assert not caplog.text
 
 
+@pytest.mark.parametrize("first", ["n/a,0.0", ",0.0", '"1,300.5",0.0', "300,5;0,0"])
+def test_a_damaged_first_interface_is_not_taken_for_a_heading(tmp_path, first):
+    (tmp_path / "levels").write_text(f"ak,bk\n{first}\n5000.0,0.0\n0.0,1.0\n")
+    with pytest.raises(ValueError, match="line 2 should hold ak and bk"):
+        read_levels(tmp_path / "levels")
+
+
 @pytest.mark.parametrize(("units", "scale"), [("hPa", 100.0), ("Pa", 1.0), ("none", 1.0)])
 def test_levels_in_netcdf_have_units(tmp_path, units, scale):
     file = xr.Dataset({"ak": ("k", LEVELS.ak / scale, {"units": units}), "bk": ("k", LEVELS.bk)})

@@ -95,23 +95,36 @@ def _from_text(path: Path) -> _Table:
     if (text := decoded(path.read_bytes())) is None:
         raise ValueError("it is neither netCDF nor text")
     rows: list[list[float]] = []
-    columns = [0, 1]
+    columns, is_first = [0, 1], True
     for number, line in enumerate(text.lower().split("\n"), start=1):
-        words = re.findall(r"[^\s,;'\"]+", re.split("[#!]", line)[0])
-        try:
-            numbers = [float(word.replace("d", "e")) for word in words[: max(columns) + 1]]
-            row = [numbers[column] for column in columns]
-        except (ValueError, IndexError):
-            if rows and words:
-                raise ValueError(f"line {number} should hold ak and bk, not {line!r}") from None
-            columns = columns if rows else _named_columns(line) or columns
-            continue
-        is_heading = row[1] > 1.0 or (number == 1 and row[1] not in (0.0, 1.0))  # as is "2 64"
-        if rows or not is_heading:
+        words = _words(line)
+        numbers = [_number(word) for word in words]
+        row = [n for c in columns if c < len(numbers) and (n := numbers[c]) is not None]
+        # The first line may be any heading, even one of counts such as "2 64".
+        if len(row) == 2 and not (is_first and row[1] not in (0.0, 1.0)):
             rows.append(row)
+        elif words and (rows or (not is_first and any(word[:1].isdigit() for word in words))):
+            raise ValueError(f"line {number} should hold ak and bk, not {line!r}")
+        elif not rows:
+            columns = _named_columns(line) or columns
+        is_first = is_first and not words
     ak, bk = np.array(rows).reshape(-1, 2).T
     units = set(map(_pascals, _STATED_UNIT.findall(text.lower())))
     return _Table(ak, bk, units.pop() if len(units) == 1 else None)
+
+
+def _words(line: str) -> list[str]:
+    """A comma separates none in quotes or beside semicolons, where it may lie within a number."""
+    line = re.split("[#!]", line)[0]
+    separators = ";" if ";" in line else ","
+    return [word.strip('"') for word in re.findall(rf'"[^"]*"|[^\s"{separators}]+', line)]
+
+
+def _number(word: str) -> float | None:
+    try:
+        return float(word.replace("d", "e"))
+    except ValueError:
+        return None
 
 
 def _named_columns(heading: str) -> list[int] | None:
