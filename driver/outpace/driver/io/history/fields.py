@@ -145,13 +145,14 @@ def fields_of(file: TableFile, known: Mapping[str, Variable]) -> Iterator[tuple[
         if source is None:
             continue
         name, reduction = line.output_name or line.var_name, None
+        described: dict[str, Any]
         if isinstance(source, str):
             static, missing, method = STATICS[source], _STATIC_MISSING, "point"
             on, described = static.on, {"long_name": static.long_name, "units": static.units}
         else:
             reduction = Reduction.named(line.reduction or file.reduction)
             on, described = source.on, coordinates.attributes(source)
-            source, missing = source.name, _OWN_MISSING.get(source.name, _MISSING)
+            missing, source = _OWN_MISSING.get(source.name, _MISSING), source.name
             method = _CELL_METHODS[reduction.kind].format(reduction.number)
             is_extreme = reduction.kind in ("min", "max")
             if is_extreme and len(name) >= 3 and not name.lower().endswith(reduction.kind):

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from outpace.driver.io.history.reductions import Reduced
 from outpace.driver.io.history.statics import STATICS
 from outpace.driver.io.history.tile_file import TileFile
 from outpace.driver.io.history.time_axis import TimeAxis, base_time
-from outpace.driver.io.output import carrying
+from outpace.driver.io.output import carrying, identity
 from outpace.driver.io.output.continuing import Policy
 from outpace.driver.io.restart.source import Source
 from outpace.driver.model.sampling import Statistic
@@ -93,8 +94,9 @@ class HistoryOutput:
             for tile, values in self._static(field.source) if field.reduction is None else ():
                 statics.get(tile, {})[name] = values.T
         with on_every_rank(self._decomposition.comm):
+            attributes = self._attributes() if self._tiles else {}
             for tile, tile_file in self._tiles.items():
-                tile_file.begin(statics[tile])
+                tile_file.begin(attributes, statics[tile])
             if file.is_final or not self._schedule.begins_at(step):
                 for label, statistic, is_sum in self._statistics():
                     carrying.take_up(model, statistic, label, self._restart, is_sum=is_sum)
@@ -146,6 +148,13 @@ class HistoryOutput:
         for tile in self._tiles.values():
             tile.file.close()
 
+    def _attributes(self) -> dict[str, Any]:
+        table = self._model.config.diag_table
+        described = {"NumFilesInSet": np.int32(1), "title": table.title if table else ""}
+        described |= {"grid_type": "regular", "grid_tile": "N/A"}
+        own = identity.attributes(self._model, self._settings)
+        return described | self._file.table.global_meta | own
+
     def _statistics(self) -> Iterator[tuple[str, Statistic, bool]]:
         """Each with its label in a restart, and whether its totals are sums."""
         for (kind, number), reduced in self._reduced.items():
@@ -166,7 +175,7 @@ class HistoryOutput:
             if not model.config.is_plane
             else set()
         )
-        corners = [
+        corners: list[Any] = [
             whole_surface(self._decomposition, STATICS[name].values(model))
             for name in ("grid_lon", "grid_lat")
             if any(areas)

@@ -39,6 +39,7 @@ def _nominal_position(model: ModelView, stagger: Stagger) -> list[np.ndarray]:
     i = np.array([p.i0 for p in patches.patches])[:, None] + np.arange(patches.nx + stagger.x)
     j = np.array([p.j0 for p in patches.patches])[:, None] + np.arange(patches.ny + stagger.y)
     lon = _PLANE_LONGITUDE + _PLANE_WIDTH * ((i + offset) / patches.nx_tile - 0.5)
+    lon = lon % 360.0 if stagger is Stagger.CELL else lon
     middle = model.config.grid_config.config.deglat
     lat = middle + _PLANE_WIDTH * ((j + offset) / patches.ny_tile - 0.5)
     return list(np.broadcast_arrays(lon[:, :, None], lat[:, None, :]))

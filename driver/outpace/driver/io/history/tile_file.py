@@ -34,7 +34,7 @@ class TileFile:
         settings: str,
     ) -> None:
         self._model, self._axes, self._time, self._settings = model, axes, time, settings
-        self._table, self._is_static = file.table, file.is_static
+        self._is_static = file.is_static
         self._fields = {name: file.fields[name] for name in axes.dims}
         self.file = NetCDFFile(path, compression=0)
         self._plan, self._count = Continuation(), 0
@@ -47,7 +47,7 @@ class TileFile:
         look = partial(self._existing, is_own_past)
         self._plan = continuation(self._model, path, "diag_table.folder", look, policy)
 
-    def begin(self, statics: Mapping[str, np.ndarray]) -> None:
+    def begin(self, attributes: Mapping[str, Any], statics: Mapping[str, np.ndarray]) -> None:
         """Cut the file back, or make it. `statics` are those of the whole tile, as ([z,] y, x)."""
         self._count = self._plan.kept
         with writing(self.file.path):
@@ -70,7 +70,7 @@ class TileFile:
                     series[name] = StoredArray(
                         (self._time.name, *dims), shape, field.dtype, described, field.missing
                     )
-            self.file.create(self._attributes(), constants, series)
+            self.file.create(attributes, constants, series)
         if self._is_static:
             with self.appending({self._time.name: 0.0}):
                 pass
@@ -83,7 +83,8 @@ class TileFile:
 
             def put(name: str, values: np.ndarray) -> None:
                 if field := self._fields.get(name):
-                    part = values[..., *self._axes.parts[name]]
+                    parts = self._axes.parts[name]
+                    part = values[(slice(None),) * (values.ndim - len(parts)) + parts]
                     with writing(path):
                         stored[name][index] = np.where(np.isnan(part), field.missing, part)
 
@@ -96,13 +97,6 @@ class TileFile:
         if field.reduction and field.reduction.kind == "diurnal":
             return (time_of_day(field.reduction.number), *self._axes.dims[name])
         return self._axes.dims[name]
-
-    def _attributes(self) -> dict[str, Any]:
-        table = self._model.config.diag_table
-        described = {"NumFilesInSet": np.int32(1), "title": table.title if table else ""}
-        described |= {"grid_type": "regular", "grid_tile": "N/A"}
-        own = identity.attributes(self._model, self._settings)
-        return described | self._table.global_meta | own
 
     def _existing(self, is_own_past: bool) -> Existing | None:
         header = self.file.header()

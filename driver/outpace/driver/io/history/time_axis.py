@@ -81,7 +81,10 @@ class TimeAxis:
         if not self._has_bounds:
             return {self.name: end / unit}
         time = end if INSTANT in self._reductions else end - 0.5 * length
-        seconds = {self.name: time, f"{self.name}_bnds": np.array([end - length, end])}
+        seconds: dict[str, Any] = {
+            self.name: time,
+            f"{self.name}_bnds": np.array([end - length, end]),
+        }
         seconds |= {"average_T1": end - length, "average_T2": end, "average_DT": length}
         return {name: value / unit for name, value in seconds.items()}
 
@@ -90,7 +93,7 @@ def written_times(file: netCDF4.Dataset, count: int) -> list[cftime.datetime]:
     """When the first records of one of our files were written, to the millisecond."""
     time = file[str(netcdf.record_axis(file))]
     unit, _, date = time.units.partition(" since ")
-    calendar = "none" if time.calendar == _NO_CALENDAR else time.calendar
+    calendar: Any = "none" if time.calendar == _NO_CALENDAR else time.calendar
     base = ModelTime.from_fortran([int(number) for number in re.findall(r"\d+", date)], calendar)
     ends = file.variables.get("average_T2", time)[:count]
     return [base.after(round(float(end) * SECONDS[unit], 3)).date for end in ends]

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from outpace.driver.config.diag_table import PressureLevels
 from outpace.driver.model.derived import hydrostatics, rates, wind
@@ -36,7 +36,8 @@ class Stacked(Variable):
         pass
 
 
-class _Source(NamedTuple):
+@dataclass(frozen=True)
+class _Source:
     """A field of the layers, and how to reconstruct it between them."""
 
     variable: Variable
@@ -45,7 +46,7 @@ class _Source(NamedTuple):
     is_positive: bool = False
     is_temperature: bool = False
 
-    def __call__(self, air: Air) -> Profile:
+    def profile(self, air: Air) -> Profile:
         field = air.once(self.compute) if self.compute else air[self.variable.name]
         position = air.interfaces.log_pressure if self.in_log_pressure else air.interfaces.pressure
         return air.stencils.interpolation.Profile(
@@ -87,7 +88,7 @@ AVERAGED = {
 
 def _on_level(source: _Source, air: Air, pressure: float) -> Array:
     target = math.log(pressure) if source.in_log_pressure else pressure
-    profile = air.once(source)
+    profile = air.once(source.profile)
     result = profile.at(target)
     if source.is_temperature:
         levels, planet = air.interfaces, air.planet
@@ -99,10 +100,14 @@ def _on_level(source: _Source, air: Air, pressure: float) -> Array:
     return result
 
 
+def _at(at: Callable[[Air, float], Array], hectopascals: int, air: Air) -> Array:
+    return at(air, 100.0 * hectopascals)
+
+
 def _on_levels(
     at: Callable[[Air, float], Array], hectopascals: tuple[int, ...], air: Air
 ) -> list[Array]:
-    return [at(air, 100.0 * level) for level in hectopascals]
+    return [_at(at, level, air) for level in hectopascals]
 
 
 def _means(name: str, is_thermal: bool, hectopascals: tuple[int, ...], air: Air) -> list[Array]:
@@ -142,7 +147,7 @@ def _family(
             SURFACE,
             aliases=(f"temp{level}",) if start == "t" else (),
         )
-        yield Derived(variable, partial(at, pressure=100.0 * level), needs)  # type: ignore[call-arg]
+        yield Derived(variable, partial(_at, at, level), needs)
 
 
 @cache

@@ -149,12 +149,12 @@ for _name, _alias, _words, _species in (
         partial(_weight, _species)
     )
 
-for _name, _alias, _words, _species in (
+for _name, _alias, _words, _tracers in (
     ("mean_cl", "acl", "the tracer cl", ("cl",)),
     ("mean_cl2", "acl2", "the tracer cl2", ("cl2",)),
     ("mean_chlorine", "acly", "cl + 2 cl2", ("cl", "cl2", "cl2")),
 ):
     derived(
         Variable(_name, "kg kg-1", f"column mean of {_words}", on=SURFACE, aliases=(_alias,)),
-        needs=_species,
-    )(partial(_column_mean, _species))
+        needs=_tracers,
+    )(partial(_column_mean, _tracers))
