@@ -146,3 +146,19 @@ def test_an_extreme_of_a_cloud_top_skips_the_clear_steps_and_a_mean_does_not(sma
     tops = highest.values("ctz")
     assert tops[0, 0, 0] == -model.fields["delz"].view[:][0, 0, 0, -1]
     assert np.isfinite(tops).sum() == 1 and np.isnan(mean.values("ctz")).all()
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("option", "limit"), [("backend=numpy", LIMIT), ("poison=true", 0.0), ("layout=2,2", 0.0)]
+)
+def test_every_way_of_running_derives_the_same_fields(moist_case, option, limit):
+    names = [*FORTRAN["c12_moist"], "h_plev", "us"]
+    options = [*moist_case[1:], asking_for(names), "diag_plevs.levs=200,850,1000"]
+    usual, other = (Model(load_config(moist_case[0], [*options, *more])) for more in ([], [option]))
+    for model in (usual, other):
+        model.step()
+    theirs = other.to_dataset(*names)
+    for name, field in usual.to_dataset(*names).items():
+        scale = float(abs(field).max())
+        np.testing.assert_allclose(theirs[name], field, rtol=0, atol=limit * scale, err_msg=name)
