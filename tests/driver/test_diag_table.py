@@ -11,7 +11,7 @@ import yaml
 from outpace.driver import InputError, Model, config_from_dict, load_config, simulate
 from outpace.driver.config.diag_table import read_table
 from outpace.driver.io.history.fields import history_files
-from tests.driver.cases import COMMAND, PLANE, SMALL, copy_case, snapshot
+from tests.driver.cases import COMMAND, PLANE, SMALL, copy_case, outpace, snapshot
 from tests.mpi.launch import mpiexec
 
 REGRESSION = Path(__file__).parents[3] / "shared" / "regression"
@@ -107,7 +107,8 @@ def test_the_files_hold_what_the_table_asks_for(table):
     np.testing.assert_allclose(grid["grid_lon"][:-1, :-1], start.lon_bounds[..., 0])
 
 
-def test_a_run_from_a_restart_writes_the_same_files_without_the_table(table):
+def test_a_run_from_a_restart_writes_the_same_files_without_the_table():
+    Path("diag_table").write_text(TABLE.replace("diurnal24", "diurnal2"))
     restarts = {"restart_config": {"intermediate_restart": [1]}}
     simulate(RUN | restarts | {"diag_table": {"path": "diag_table", "folder": "parts"}})
     Path("diag_table").unlink()
@@ -120,11 +121,12 @@ def test_a_run_from_a_restart_writes_the_same_files_without_the_table(table):
 
 def test_the_fortrans_own_files_are_never_replaced(table):
     with netCDF4.Dataset("often.tile3.nc", "w") as file:
-        file.title = "from FMS"
+        file.NumFilesInSet = 1
     before = snapshot(".")
     with pytest.raises(InputError, match=r"often.tile3.nc: already holds.*diag_table.folder"):
         simulate(RUN, overwrite=True)
     assert snapshot(".") == before
+    assert "cannot be plotted" in outpace("plot", "often.tile3.nc", status=2)
 
 
 def test_a_plane_has_one_file_and_a_calendar_counts_from_the_base_date():
@@ -150,6 +152,7 @@ def test_a_stream_takes_fv3s_names_and_its_pressure_levels():
     assert stored["standard_plev"].tolist() == [500, 850] and stored["ucomp"].shape[2] == 1
     assert stored["t_plev_ave"].shape == (3, 6, 3, 8, 8)
     np.testing.assert_array_equal(stored["u_plev"][:, :, 1], stored["u850"])
+    assert "wrote" in outpace("plot", "output", "u_plev", "--level", 850)
 
 
 def test_a_table_reads_alike_however_it_was_saved(table):

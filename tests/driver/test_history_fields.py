@@ -94,7 +94,16 @@ def asking_for(names):
     return f"output.history.variables={','.join(names)}"
 
 
-@pytest.mark.parametrize("case", FORTRAN)
+@pytest.mark.parametrize(
+    "case",
+    [
+        *("c12_moist", "c12_hydrostatic"),
+        *(
+            pytest.param(case, marks=pytest.mark.long)
+            for case in ("c12_held_suarez", "c12_mountain")
+        ),
+    ],
+)
 def test_the_fields_are_the_fortrans(reference_root, case):
     start = STARTS.get(case)
     copy_case(reference_root / case, start and reference_root / start / "restart")

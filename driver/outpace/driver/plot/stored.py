@@ -11,6 +11,7 @@ import xarray as xr
 
 from outpace.driver.errors import InputError
 from outpace.driver.io.output.regrid import Regridder, resolved_degrees, unit_vectors
+from outpace.driver.model.derived.pressure_levels import LEVELS_DIM, MEANS_DIM
 from outpace.driver.plot.regions import GLOBE, Region, around_cells
 
 _TIMES = xr.coders.CFDatetimeCoder(use_cftime=True)
@@ -106,6 +107,7 @@ class _Stream(Stored):
     def read(self, name: str, index: int) -> xr.DataArray:
         with _reading(self.path):
             field = self._dataset[name].isel(time=index).load()
+        field = field.rename({dim: "plev" for dim in (LEVELS_DIM, MEANS_DIM) if dim in field.dims})
         return field if self.grid is self._dataset else _on_tiles(field)
 
 
@@ -188,8 +190,18 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: the output there cannot be read ({reason})") from None
 
 
+def _is_history_file(path: Path) -> bool:
+    """Whether it is one of a `diag_table`, which holds a single tile and no grid."""
+    if not path.is_file():
+        return False
+    with _reading(path), xr.open_dataset(path, engine="netcdf4", decode_cf=False) as dataset:
+        return "NumFilesInSet" in dataset.attrs
+
+
 def open_outputs(path: Path) -> list[Stored]:
     """The output at `path`: one stream, Pace's layout, or every stream in a folder."""
+    if _is_history_file(path):
+        raise InputError(f"{path}: a diag_table's files cannot be plotted; write an output stream")
     found: list[Stored] = []
     with _reading(path):
         is_zarr = (path / ".zgroup").exists()
@@ -202,6 +214,7 @@ def open_outputs(path: Path) -> list[Stored]:
             found.append(_PaceOutput(path))
     if path.is_dir() and not is_zarr:
         for entry in sorted([*path.glob("[!.]*.nc"), *path.glob("[!.]*.zarr")]):
-            if not entry.match("state_*_tile?.nc") and not entry.match("constants_*.nc"):
+            is_paces = entry.match("state_*_tile?.nc") or entry.match("constants_*.nc")
+            if not is_paces and not _is_history_file(entry):
                 found += open_outputs(entry)
     return found
