@@ -10,6 +10,7 @@ import xarray as xr
 from benchmarks.borrowed_gpu import cases
 from outpace.driver import Model, load_config
 from outpace.driver.cli.bench import measure
+from outpace.dsl.backends.cuda import stand_in
 from tests.backends.gpu_builds import DEVICES
 from tests.driver.cases import COMMAND, SMALL, assert_same_bits, copy_case, outpace
 from tests.mpi.launch import mpiexec
@@ -86,3 +87,11 @@ def test_the_benchmark_compiles_without_a_gpu_to_few_launches_and_no_spills(monk
     launches, registers = re.search(r"(\d+) launches.* at most (\d+) registers", printed).groups()
     assert 0 < int(launches) <= 1200 and 0 < int(registers) < 256
     assert "none spills" in printed
+
+
+def test_a_run_that_does_not_fit_the_device_is_refused_with_the_sizes(monkeypatch):
+    monkeypatch.setattr(stand_in, "_CAPACITY", 5_000_000)
+    Path("run.yaml").write_text(RUN)
+    printed = outpace("run", "run.yaml", "backend=cuda:emulated", status=1)
+    assert re.search(r"needs 0.0\d+ GB more of the GPU's memory, but 0.00\d+ GB are free", printed)
+    assert not Path("output").exists()
