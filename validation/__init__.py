@@ -9,6 +9,7 @@ STUDIES = (
     "transport",
     "gravity_wave",
     "supercell",
+    "shallow_water",
     "budgets",
     "steady_state",
     "baroclinic_wave",

@@ -47,6 +47,8 @@ class DynamicalCore:
         *,
         inline_physics: InlinePhysics | None = None,
     ) -> None:
+        if options.sw_dynamics:
+            raise ValueError("sw_dynamics is for the shallow-water model; this core is for air")
         names = tuple(tracer_names)
         self._space = grid.space
         self._planet = grid.planet

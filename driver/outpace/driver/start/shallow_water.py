@@ -48,6 +48,8 @@ def _check_shallow_water(config: Config, draft: Draft) -> None:
     for name in ("sw_wave_forcing", "sw_solid_body"):
         if config.is_plane and getattr(dynamics, name):
             draft.refuse(("dycore_config", name), "needs the sphere")
+    if dynamics.open_ridge:
+        draft.refuse(("dycore_config", "open_ridge"), "is for air; leave it out")
     for name, stream in config.output.items():
         if stream.pressure_levels:
             draft.refuse(("output", name, "pressure_levels"), "shallow water has no such levels")
