@@ -94,8 +94,8 @@ def run_case(folder: Path, overrides: Iterable[str] = ()) -> Outcome:
     try:
         model = small_model(folder, overrides)
     except InputError as error:
-        reasons = "; ".join(problem.removeprefix("input.nml: ") for problem in error.problems)
-        return Outcome(folder.name, refusal=f"refused: {reasons}", has_answer=has_answer)
+        reason = error.problems[0].removeprefix("input.nml: ")
+        return Outcome(folder.name, refusal=f"refused: {reason}", has_answer=has_answer)
     if not has_answer:
         return Outcome(folder.name, has_answer=False)
     model.step(model.config.steps(model.start_time))
