@@ -10,8 +10,10 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    SerializerFunctionWrapHandler,
     TypeAdapter,
     ValidationError,
+    model_serializer,
     model_validator,
 )
 
@@ -84,7 +86,16 @@ _Region = Annotated[tuple[float, float, float, float, float, float], BeforeValid
 _Levels = Annotated[tuple[Annotated[int, Field(gt=0)], ...], OneOrMore, AfterValidator(_increasing)]
 
 
-class TableField(Block):
+class _Sparse(Block):
+    """Written out, it has only the keys that differ from their defaults, since a table is long."""
+
+    @model_serializer(mode="wrap")
+    def _without_defaults(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        fields = type(self).model_fields
+        return {k: v for k, v in dump(self).items() if getattr(self, k) != fields[k].default}
+
+
+class TableField(_Sparse):
     """One variable of a file. Where `module`, `reduction` or `kind` is None, the file's holds."""
 
     var_name: str
@@ -101,7 +112,7 @@ class TableField(Block):
     zbounds: Annotated[tuple[float, float], BeforeValidator(_numbers)] | None = None
 
 
-class TableFile(Block):
+class TableFile(_Sparse):
     """One file for each tile."""
 
     file_name: Annotated[str, AfterValidator(_file_name)]

@@ -33,7 +33,7 @@ class Stacked(Variable):
     """A variable whose last dimension is `LEVELS_DIM` or `MEANS_DIM`. No one array holds it."""
 
     def __post_init__(self) -> None:
-        pass
+        """Its dimensions are none of those that a `Variable` may be declared on."""
 
 
 @dataclass(frozen=True)
