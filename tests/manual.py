@@ -19,6 +19,7 @@ from outpace.driver.config.schema import LENGTH_KEYS
 from outpace.driver.start import loading
 from tests.driver.cases import outpace
 from tests.reference import BUNDLED
+from tests.weather.made_up import downloads
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(python|yaml|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -26,7 +27,7 @@ COMMAND = re.compile(r"(?:\S*(?:mpiexec|srun) -n \d+ )?(?:\S*/)?outpace (.*)")
 
 #: Commands that install, build or test, whose like CI runs; and those of other tools.
 NOT_THE_MODEL = re.compile(
-    r"(\w+=\S+ )*(\S*/)?(make|pip|pytest|git|cd|export|source|python3?|sbatch|cdo) "
+    r"(\w+=\S+ )*(\S*/)?(make|pip|pytest|git|cd|export|source|python3?|sbatch|cdo|curl) "
 )
 
 #: The first line of blocks that show a part of a test file.
@@ -64,6 +65,8 @@ def lay_out_inputs(checkout):
         shutil.copytree(checkout / name, name)
     for name in ("input.nml", "field_table"):
         shutil.copyfile(BUNDLED / "c12_moist" / name, name)
+    for name, contents in downloads().items():
+        Path(name).write_bytes(contents)
     for name in PLACEHOLDERS:
         Path(name).write_text("nx_tile: 8\nhours: 1\n")
 

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from outpace.driver.config.external_grid import fill_from_tiles
 from outpace.driver.config.grid import GRID, PLANE, GridDetails
-from outpace.driver.config.initialization import CUSTOM, START
+from outpace.driver.config.initialization import ANALYSIS, CUSTOM, START
 from outpace.driver.config.physics import complete_physics
 from outpace.driver.config.scalars import scalar
 from outpace.driver.config.shallow_water import fill_from_case
@@ -30,6 +30,7 @@ def fill_defaults(draft: Draft) -> None:
     """Add to `draft` the keys that it lacks. Its own values have not been checked yet."""
     expand_case(draft)
     fill_from_case(draft, draft.block("initialization").get("type"))
+    _split_paths(draft)
     fill_from_tiles(draft)
     complete_physics(draft)
     _fill_dynamics(draft.block("dycore_config"))
@@ -63,6 +64,14 @@ def expand_case(draft: Draft) -> None:
     for block, key in (("initialization", "type"), ("diag_table", "path")):
         if isinstance(value := draft.values.get(block), str):
             draft.values[block] = {key: value}
+
+
+def _split_paths(draft: Draft) -> None:
+    """The `path` of an analysis may be a list."""
+    kind, details = str(draft.block("initialization").get("type")), draft.block(*START)
+    if kind.strip().lower() == ANALYSIS and isinstance(paths := details.get("path"), list):
+        if paths and "more_paths" not in details:
+            details["path"], *details["more_paths"] = paths
 
 
 def _fill_dynamics(options: dict[str, Any]) -> None:

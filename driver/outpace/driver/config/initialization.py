@@ -1,13 +1,14 @@
-"""The block `initialization`: an idealised case with its options, or a restart."""
+"""The block `initialization`: an idealised case with its options, an analysis or a restart."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from outpace.driver.config.calendars import Calendar
 from outpace.driver.config.key_types import AnyCase, Block, LocalPath
 from outpace.fv3core.initial import CASES, Case
+from outpace.fv3core.initial.terrain import SMOOTHING_PASSES
 
 #: Where `InitialState` lies in a configuration.
 START = ("initialization", "config")
@@ -17,13 +18,42 @@ RESTARTS = ("restart", "fortran_restart")
 #: The `type` of a state that comes from the user's own function.
 CUSTOM = "custom"
 
-#: The options of all cases.
-CASE_OPTIONS = tuple(dict.fromkeys(name for case in CASES.values() for name in case.model_fields))
+#: The `type` of a start from the weather.
+ANALYSIS = "analysis"
+
+
+class AnalysisOptions(Block):
+    """The options of a start from the weather."""
+
+    more_paths: tuple[LocalPath, ...] = Field(
+        default=(), description="Further files. A list under `path` is split into the two"
+    )
+    member: int | None = Field(default=None, ge=0, description="Of files that hold an ensemble")
+    terrain_file: Path | None = Field(default=None, description="In place of the files' terrain")
+    terrain_variable: str | None = Field(default=None, description="Its name in `terrain_file`")
+    terrain_smoothing: int = Field(
+        default=SMOOTHING_PASSES, ge=0, description="Passes of a filter over the terrain"
+    )
+
+    @model_validator(mode="after")
+    def _variable_needs_file(self) -> Self:
+        if self.terrain_variable is not None and self.terrain_file is None:
+            raise ValueError("terrain_variable is set, but terrain_file is not")
+        return self
+
+
+#: For each `type` that has options of its own, their class.
+OWN_OPTIONS: dict[str, type[BaseModel]] = {**CASES, ANALYSIS: AnalysisOptions}
+
+#: The names of all those options.
+CASE_OPTIONS = tuple(
+    dict.fromkeys(name for own in OWN_OPTIONS.values() for name in own.model_fields)
+)
 
 if TYPE_CHECKING:
     Kind = str
 else:
-    Kind = Literal[*CASES, *RESTARTS, CUSTOM]
+    Kind = Literal[*CASES, ANALYSIS, *RESTARTS, CUSTOM]
 
 
 def fitting_cases(is_plane: bool) -> dict[str, type[Case]]:
@@ -36,9 +66,11 @@ class InitialState(Block):
 
     model_config = ConfigDict(extra="allow")
 
-    path: LocalPath = Field(default=Path("."), description="The folder of a restart")
+    path: LocalPath = Field(
+        default=Path("."), description="The folder of a restart, or the files of an analysis"
+    )
     start_time: Annotated[str, BeforeValidator(str)] | None = Field(
-        default=None, description="2000-01-01 unless a restart holds its own time"
+        default=None, description="2000-01-01 unless a restart or an analysis holds its own time"
     )
     calendar: Annotated[Calendar, AnyCase] = Field(
         default="proleptic_gregorian", description="Unless a restart names its own"
@@ -63,7 +95,8 @@ class Initialization(Block):
 
     type: Annotated[Kind, AnyCase] = Field(
         default="baroclinic",
-        description="A [case](cases.md), whose options join the keys below; a restart; or "
+        description="A [case](cases.md), whose options join the keys below; an "
+        "[analysis](forecast.md), likewise; a restart; or "
         "[your own state](python.md#your-own-initial-state)",
     )
     config: InitialState = InitialState()
@@ -79,6 +112,18 @@ class Initialization(Block):
     def is_restart(self) -> bool:
         """Whether the state comes from files."""
         return self.type in RESTARTS
+
+    @property
+    def analysis(self) -> AnalysisOptions:
+        """The options of a start from the weather."""
+        given = self.config.model_extra or {}
+        return AnalysisOptions(**{k: given[k] for k in given.keys() & AnalysisOptions.model_fields})
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Those of an analysis, which may have wildcards. A Dataset may stand in for them."""
+        paths = (self.config.path, *self.analysis.more_paths) if self.type == ANALYSIS else ()
+        return tuple(path for path in paths if path != Path("."))
 
     @property
     def case(self) -> Case | None:

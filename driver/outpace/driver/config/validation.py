@@ -10,12 +10,11 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 
 from outpace.driver.config.faults import checked_block, record, refuse_logicals_as_numbers
-from outpace.driver.config.initialization import RESTARTS, START, InitialState
+from outpace.driver.config.initialization import OWN_OPTIONS, RESTARTS, START, InitialState
 from outpace.driver.config.scalars import scalar
 from outpace.driver.config.schema import FROM_A_DRAFT, Config, Stream
 from outpace.driver.config.unchecked import Draft, Key
 from outpace.driver.errors import suggestion
-from outpace.fv3core.initial import CASES
 from outpace.fv3core.options import UNIMPLEMENTED
 
 #: Stand-ins for required keys that are at fault, so that the others can still be checked.
@@ -67,11 +66,11 @@ def _validate_case(draft: Draft) -> None:
     """Check the options of the case, which lie among the other keys, and add their defaults."""
     given = draft.block(*START)
     kind = str(draft.block("initialization").get("type", "baroclinic")).strip().lower()
-    case = CASES.get(kind)
+    case = OWN_OPTIONS.get(kind)
     known = [*InitialState.model_fields, *(case.model_fields if case else ())]
     for name in [name for name in given if name not in known]:
         del given[name]
-        owners = [other for other in CASES if name in CASES[other].model_fields]
+        owners = [other for other, own in OWN_OPTIONS.items() if name in own.model_fields]
         is_replaced = kind in RESTARTS or draft.is_overridden(("initialization", "type"))
         if owners and is_replaced and not draft.is_overridden((*START, name)):
             continue  # left over from the case that the file was written for

@@ -45,7 +45,7 @@ def simulate(
     run: ConfigLike | Model,
     comm: Any = None,
     *,
-    initial_state: OwnCase | None = None,
+    initial_state: "OwnCase | None" = None,
     callbacks: Iterable[Callback] = (),
     overwrite: bool = False,
     resume: bool = False,

@@ -14,7 +14,7 @@ from outpace.driver.config.consistency import (
     check_tracers,
 )
 from outpace.driver.config.grid import GRID
-from outpace.driver.config.initialization import START
+from outpace.driver.config.initialization import ANALYSIS, START
 from outpace.driver.config.schema import LENGTH_KEYS, Config, all_tracers
 from outpace.driver.config.unchecked import Draft, Key
 from outpace.driver.errors import InputError
@@ -25,6 +25,7 @@ from outpace.driver.io.restart.source import Source
 from outpace.driver.model.variables import name_problems
 from outpace.driver.pace.formats.variables import check_diagnostics
 from outpace.driver.start import grid_and_time
+from outpace.driver.start.analysis import with_analysis
 from outpace.driver.start.shallow_water import check_layers
 from outpace.driver.start.timeline import placed_in_time
 
@@ -41,9 +42,10 @@ def complete(config: Config, draft: Draft, *, whole_steps: bool) -> Config:
     if config.layout is not None and draft.is_sound("nx_tile", "ny_tile", "grid_config"):
         with _blaming(draft, ("layout",)):
             grid_and_time.decomposition(config, config.layout, None)
-    if not config.initialization.is_restart and "path" in draft.block(*START):
+    has_files = config.initialization.is_restart or config.initialization.type == ANALYSIS
+    if not has_files and "path" in draft.block(*START):
         if config.initialization.config.path != Path(".") and draft.is_sound("initialization"):
-            draft.refuse((*START, "path"), "needs initialization.type restart")
+            draft.refuse((*START, "path"), "needs initialization.type restart or analysis")
 
     if draft.is_sound("physics", "dt_atmos", "planet", "grid_config.config.grid_type"):
         check_components(config, draft)
@@ -87,6 +89,8 @@ def _blaming(draft: Draft, key: Key) -> Iterator[None]:
 
 
 def _with_inputs(config: Config, draft: Draft, whole_steps: bool) -> Config:
+    if config.initialization.type == ANALYSIS:
+        config = with_analysis(config, draft.notice)
     source = grid_and_time.restart_source(config)
     with _blaming(draft, (*START, "start_time")):
         config = placed_in_time(config, draft, grid_and_time.start_time(config, source))

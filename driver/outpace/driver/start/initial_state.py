@@ -1,10 +1,12 @@
 """The state at the start of a run. Fortran FV3: `fv_restart`."""
 
+import logging
 from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from outpace.driver.config.initialization import CUSTOM
+from outpace.driver.config.initialization import ANALYSIS, CUSTOM
 from outpace.driver.config.schema import Config
 from outpace.driver.config.tracers import Tracer
 from outpace.driver.errors import InputError
@@ -12,33 +14,46 @@ from outpace.driver.io.restart.reading import contents, read_fields
 from outpace.driver.io.restart.source import Source
 from outpace.driver.start import requirements
 from outpace.driver.start.adiabatic_start import AdiabaticStart
+from outpace.driver.start.analysis import Weather, with_analysis
 from outpace.dsl import Array
 from outpace.fv3core import Atmosphere, Layer, initialize
 from outpace.fv3core.grid import Grid
+from outpace.fv3core.initial import Case
 from outpace.fv3core.initial.atmosphere import hydrostatic_depth
 from outpace.fv3core.state import State
 from outpace.physics.component import InlineComponent
 from outpace.physics.simple_physics.component import SEA_TEMPERATURES, SimplePhysics
 
-#: A user's own case.
-OwnCase = Callable[[Grid], Atmosphere | Layer]
+if TYPE_CHECKING:
+    from xarray import Dataset
+
+logger = logging.getLogger(__name__)
+
+#: A user's own case, or an analysis.
+OwnCase: TypeAlias = "Callable[[Grid], Atmosphere | Layer] | Dataset"
 
 
-def starting_from(config: Config, function: OwnCase | None) -> Config:
+def starting_from(config: Config, function: "OwnCase | None") -> Config:
     """The configuration of a run whose start `function` gives, if there is one."""
     start = config.initialization
     if function is None:
         requirements.require_initial_state(config)
         return config
-    if start.type not in (CUSTOM, "baroclinic"):
+    is_dataset = isinstance(function, Mapping)
+    if start.files or start.type not in (CUSTOM, "baroclinic", *[ANALYSIS] * is_dataset):
         reason = "but initial_state is given too; leave one of them out"
         raise InputError(f"initialization.type is {start.type}, {reason}").on_all_ranks()
+    if not callable(function):
+        try:
+            return with_analysis(config, logger.warning, function)
+        except ValueError as error:
+            raise InputError(f"initial_state: {error}").on_all_ranks() from None
     return config.model_copy(update={"initialization": start.model_copy(update={"type": CUSTOM})})
 
 
 def set_initial_state(
     config: Config,
-    origin: Source | OwnCase | None,
+    origin: "Source | OwnCase | None",
     grid: Grid,
     state: State,
     fields: Mapping[str, Array],
@@ -49,13 +64,11 @@ def set_initial_state(
     """
     details = config.initialization.config
     if not isinstance(origin, Source):
-        case = origin or config.initialization.case
-        assert case is not None
         if config.dycore_config.sw_dynamics:  # whose cases leave most tracers alone
             for tracer in config.tracers:
                 state.tracers[tracer.name].view[:] = tracer.surface_value
         try:
-            initialize(state, grid, config.dycore_config, case)
+            initialize(state, grid, config.dycore_config, _case(config, origin))
         except ValueError as error:  # chained, since a user's function may be its cause
             raise InputError(f"initialization: {error}") from error
         stored = {}
@@ -81,6 +94,12 @@ def set_initial_state(
                 fields[name].view[:] = state.temperature.view[:][..., -1]
     if details.make_nh:
         _balance_hydrostatically(state, grid, config.dycore_config.adiabatic)
+
+
+def _case(config: Config, own: "OwnCase | None") -> Case | Callable[[Grid], Atmosphere | Layer]:
+    if callable(own):
+        return own
+    return config.initialization.case or Weather(config, own)
 
 
 def spin_up(config: Config, grid: Grid, state: State) -> None:

@@ -29,11 +29,12 @@ class Model(BareModel):
         config: a `Config`, what a YAML file would hold, or the path of a configuration.
         comm: an MPI communicator, over whose processes the patches are spread. By default it is
             that of the whole job, if a launcher started one. The model sends through a duplicate.
-        initial_state: your own case: a function from the `Grid` to an `Atmosphere`.
+        initial_state: your own case: a function from the `Grid` to an `Atmosphere`. Or an
+            analysis, as an xarray Dataset.
     """
 
     def __init__(
-        self, config: ConfigLike, comm: Any = None, *, initial_state: OwnCase | None = None
+        self, config: ConfigLike, comm: Any = None, *, initial_state: "OwnCase | None" = None
     ) -> None:
         is_given, comm = comm is not None, duplicate(world() if comm is None else comm)
         with on_every_rank(comm):

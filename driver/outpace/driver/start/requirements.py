@@ -5,7 +5,7 @@ import socket
 from typing import Any
 
 from outpace.driver.config.calendars import ModelTime
-from outpace.driver.config.initialization import CUSTOM, fitting_cases
+from outpace.driver.config.initialization import ANALYSIS, CUSTOM, fitting_cases
 from outpace.driver.config.schedule import Schedule
 from outpace.driver.config.schema import Config, Stream
 from outpace.driver.errors import InputError, on_every_rank
@@ -88,6 +88,11 @@ def gigabytes(count: float) -> str:
 
 def require_initial_state(config: Config) -> None:
     """Refuse a run that leaves its start to a function, where none is given."""
+    if config.initialization.type == ANALYSIS and not config.initialization.files:
+        raise InputError(
+            "initialization.config.path: name the files of the analysis; or build the model in "
+            "Python, with a Dataset as its initial_state"
+        ).on_all_ranks()
     if config.initialization.type == CUSTOM:
         cases = ", ".join(fitting_cases(config.is_plane))
         raise InputError(

@@ -8,14 +8,14 @@ file is averaged without aliasing, even at the poles, and a coarse one is interp
 import itertools
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from outpace.fv3core.grid import sphere
 from outpace.fv3core.grid.sphere import Values
 from outpace.fv3core.grid.window import HALO
-from outpace.fv3core.initial.terrain_file import TerrainFile, open_terrain
+from outpace.fv3core.initial.terrain_file import open_terrain
 from outpace.util.mesh.decomposition import Stagger
 from outpace.util.mesh.halo import halo_exchange
 from outpace.util.mesh.transfer import apply_exchange
@@ -47,24 +47,45 @@ def read_terrain(
         raise ValueError(f"the terrain in {path} needs the cubed sphere, not the periodic plane")
     if smoothing < 0:
         raise ValueError(f"the terrain's smoothing must be 0 or more passes, not {smoothing}")
+    return on_cells(grid, relief_in(grid, path, variable), smoothing)[_CELLS][..., None]
+
+
+def relief_in(grid: "Grid", path: str | Path, variable: str | None) -> "Relief":
+    """That of a netCDF file."""
     with open_terrain(path, variable, grid.planet) as file:
-        boxes = _Boxes(file, math.sqrt(grid.metrics.min_area) / (grid.planet.radius * _PARTS))
+        return Relief(file, grid)
+
+
+def on_cells(grid: "Grid", relief: "Relief", smoothing: int) -> Values:
+    """The smoothed heights in m, with their halo, in the shape of the grid's metric terms."""
     height = np.zeros_like(grid.metrics.area)
-    height[_CELLS] = _cell_means(grid, boxes)
+    height[_CELLS] = _cell_means(grid, relief)
+    _fill_halo(grid, height)
     for _ in range(smoothing):
         _diffuse(grid, height)
-    return np.maximum(height[_CELLS], 0.0)[..., None]
+        _fill_halo(grid, height)
+    return np.maximum(height, 0.0)
 
 
-class _Boxes:
+class Heights(Protocol):
+    """Heights on cells that cover the globe, as a `TerrainFile` has them."""
+
+    lat_edges: Values
+    lon_edges: Values
+
+    def heights(self, rows: np.ndarray) -> Values: ...
+
+
+class Relief:
     """Means of a file's heights over latitude-longitude boxes, from a summed-area table.
 
-    The table is no finer than boxes of `least_size` radians need, however large the file is.
+    The table is no finer than the parts of the grid's smallest cell need, whatever the file's size.
     """
 
-    def __init__(self, file: TerrainFile, least_size: float) -> None:
+    def __init__(self, file: Heights, grid: "Grid") -> None:
         from scipy.interpolate import RegularGridInterpolator  # Slow to import.
 
+        least_size = math.sqrt(grid.metrics.min_area) / (grid.planet.radius * _PARTS)
         rows, columns = (_thinned(edges, least_size) for edges in (file.lat_edges, file.lon_edges))
         row_area, width = np.diff(np.sin(file.lat_edges)), np.diff(file.lon_edges)
         volume = np.zeros((len(rows), len(columns)))
@@ -111,7 +132,7 @@ def _spacing(edges: Values, at: Values) -> Values:
     return np.interp(at, 0.5 * (edges[:-1] + edges[1:]), np.diff(edges))
 
 
-def _cell_means(grid: "Grid", boxes: _Boxes) -> Values:
+def _cell_means(grid: "Grid", relief: Relief) -> Values:
     corners = sphere.from_lon_lat(grid.metrics.corner_lon, grid.metrics.corner_lat)
     corners = corners[..., HALO:-HALO, HALO:-HALO]
 
@@ -125,15 +146,18 @@ def _cell_means(grid: "Grid", boxes: _Boxes) -> Values:
         area = sphere.quadrilateral_area(
             point(i, j), point(i + 1, j), point(i + 1, j + 1), point(i, j + 1)
         )
-        volume += area * boxes.mean(*sphere.to_lon_lat(point(i + 0.5, j + 0.5)), np.sqrt(area))
+        volume += area * relief.mean(*sphere.to_lon_lat(point(i + 0.5, j + 0.5)), np.sqrt(area))
         total_area += area
     return volume / total_area
 
 
-def _diffuse(grid: "Grid", height: Values) -> None:
-    decomposition, area = grid.space.decomposition, grid.metrics.area
+def _fill_halo(grid: "Grid", height: Values) -> None:
+    decomposition = grid.space.decomposition
     apply_exchange(halo_exchange(decomposition, (Stagger.CELL,)), height, comm=decomposition.comm)
-    inflow = np.zeros_like(height)
+
+
+def _diffuse(grid: "Grid", height: Values) -> None:
+    area, inflow = grid.metrics.area, np.zeros_like(height)
     for axis, weight in enumerate(grid.metrics.diffusion_weight, start=1):
         flux = (
             weight * np.minimum(area, np.roll(area, 1, axis)) * (np.roll(height, 1, axis) - height)

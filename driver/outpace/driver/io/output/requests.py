@@ -11,6 +11,7 @@ from outpace.driver.io.output.stream_files import COORDINATES
 from outpace.driver.model.variables import catalog, default_names, unknown
 from outpace.util.arrays.variable import INTERFACES, Variable
 from outpace.util.planet import EARTH
+from outpace.util.weather.archive import matching
 
 
 def stream_variables(config: Config, stream: Stream) -> dict[str, Variable]:
@@ -48,8 +49,9 @@ def check_variables(config: Config, draft: Draft) -> None:
 def inputs(config: Config) -> list[Path]:
     """The files and folders that a run starts from, which it must never replace."""
     start, grid = config.initialization, config.grid_config.config
-    named = [value for block in (grid, start.case or ()) for _, value in block]
+    named = [value for block in (grid, start.case or start.analysis) for _, value in block]
     named += [start.config.path] * start.is_restart
+    named += [found for path in start.files for found in matching(path)]
     return [value.resolve() for value in named if isinstance(value, Path)]
 
 

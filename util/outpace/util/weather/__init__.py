@@ -1,0 +1,1 @@
+"""Analyses and forecasts from weather centres: reading them, and their air at any points."""
