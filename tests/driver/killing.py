@@ -15,8 +15,8 @@ from outpace.util.parallel.job import world
 
 USES = ("open", "os.mkdir", "os.rename", "os.remove", "os.rmdir", "os.link", "shutil.rmtree")
 
-#: About as many uses of files as rank 0 makes from a job's start until after its first restart.
-SPAN = 1200
+#: Rank 0 uses files about this often from a job's start until its second restart.
+SPAN = 1600
 
 
 def arm(chance, span):

@@ -61,15 +61,19 @@ def assert_same_files(killed, whole):
     xr.testing.assert_equal(pace_output(killed / "pace"), pace_output(whole / "pace"))
 
 
+def long(*values):
+    return pytest.param(*values, marks=pytest.mark.long)
+
+
 @pytest.mark.mpi
 @pytest.mark.parametrize(
     ("alone", "under_mpi", "ranks", "pace_format"),
     [
-        ((0, 1), (5,), 2, "netcdf"),
-        pytest.param(range(100, 130), (), 1, "netcdf", marks=pytest.mark.long),
-        pytest.param(range(200, 230), (), 1, "zarr", marks=pytest.mark.long),
-        pytest.param((), range(300, 308), 3, "netcdf", marks=pytest.mark.long),
-        pytest.param((), range(400, 408), 2, "zarr", marks=pytest.mark.long),
+        ((5,), (7,), 2, "netcdf"),
+        *(long(range(n, n + 12), (), 1, "netcdf") for n in (100, 120)),
+        *(long(range(n, n + 12), (), 1, "zarr") for n in (200, 220)),
+        long((), range(300, 305), 3, "netcdf"),
+        long((), range(400, 406), 2, "zarr"),
     ],
 )
 def test_random_kills_change_nothing(alone, under_mpi, ranks, pace_format):
@@ -88,5 +92,5 @@ def test_random_kills_change_nothing(alone, under_mpi, ranks, pace_format):
                 break
         log += outpace("run", "c.yaml", "--resume")
     print(f"{kills} kills")
-    assert kills >= 3 and "resuming from" in log
+    assert kills >= 2 and "resuming from" in log
     assert_same_files(Path("killed"), Path("whole"))

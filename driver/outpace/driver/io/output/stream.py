@@ -53,7 +53,8 @@ class StreamOutput:
         self._file = (ZarrFile if path.suffix == ".zarr" else NetCDFFile)(path, stream.compression)
         self._plan = Continuation()
         self._count = 0
-        self._time_units = f"seconds since {model.time.date.replace(microsecond=0)}"
+        origin = config.origin(model.start_time).date  # whichever part of the run makes the file
+        self._time_units = f"seconds since {origin.replace(microsecond=0)}"
         self._regridder: Any = None
 
     @property
