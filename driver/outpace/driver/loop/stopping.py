@@ -35,8 +35,8 @@ class Stop:
         self._longest[work] = max(self._longest[work], time.monotonic() - before)
 
     def is_late(self, wall_time: float | None) -> bool:
-        """Whether another step, a restart that falls due and the last one might pass the limit."""
-        needed = self._longest["step"] + 2.0 * self._longest["restart"]
+        """Whether another step, with a restart before it and two after it, might pass the limit."""
+        needed = self._longest["step"] + 3.0 * self._longest["restart"]
         return wall_time is not None and time.monotonic() - self._began + needed >= wall_time
 
     def _terminate(self, *_: object) -> None:
