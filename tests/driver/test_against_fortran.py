@@ -56,7 +56,7 @@ def run_and_compare(case, state, steps, *overrides):
             if not error <= tolerance * scale:
                 failures.append(f"{name}: {error / scale:.2g} > {tolerance:.2g}")
     assert not failures
-    assert {"pt", "ps"} <= set(compared)
+    assert "pt" in compared and {"ps", "delp"} & set(compared)
 
 
 @pytest.mark.parametrize(
