@@ -118,7 +118,7 @@ def test_editing_the_metadata_edits_the_quantity_but_a_copy_is_its_own():
     quantity.metadata.units = "km"
     quantity.metadata.origin, quantity.metadata.extent = [1], [3]
     assert quantity.data_array.attrs == {"units": "km", "long_name": "depth"}
-    assert quantity.view[:].tolist() == [1.0, 2.0, 3.0]
+    assert quantity.values.tolist() == [1.0, 2.0, 3.0]
     twin = copy.deepcopy(quantity.metadata)
     assert twin == quantity.metadata
     twin.units = "ft"

@@ -149,6 +149,11 @@ class Quantity:
         return DomainView(self)
 
     @property
+    def values(self) -> numpy.ndarray:
+        """The compute domain as a NumPy array, as a DataArray would give it."""
+        return to_host(self.view[:])
+
+    @property
     def dims(self) -> tuple[str, ...]:
         return self._dims
 

@@ -88,7 +88,7 @@ def read_state(filename: Address) -> dict[str, Any]:
     state: dict[str, Any] = {}
     if "time" in dataset.variables:
         if dataset["time"].ndim:
-            raise ValueError(f"{filename} must hold one time, not {dataset['time'].size}")
+            raise ValueError(f"{filename} must hold a scalar time, not {dataset['time'].size}")
         state["time"] = dataset["time"].item()
     for name in map(str, dataset.data_vars):
         if name != "time":
