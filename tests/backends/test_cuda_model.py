@@ -9,9 +9,11 @@ import xarray as xr
 
 from benchmarks.borrowed_gpu import cases
 from outpace.driver import Model, load_config
+from outpace.driver.cli import bundled
 from outpace.driver.cli.bench import measure
 from outpace.dsl.backends.cuda import stand_in
 from tests.backends.gpu_builds import DEVICES
+from tests.backends.test_whole_model import names_of
 from tests.driver.cases import COMMAND, SMALL, assert_same_bits, copy_case, outpace
 from tests.mpi.launch import mpiexec
 
@@ -78,6 +80,20 @@ def test_the_bits_of_simd_over_real_terrain(device):
     shutil.move("RESTART", "cpu")
     outpace(*options, f"backend={device}", "poison=true")
     assert_same_bits("RESTART", "cpu")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("name", ["aquaplanet", "shallow_water"])
+def test_the_bits_of_simd_in_every_variable_of_an_example(name, device):
+    def variables(backend):
+        model = Model(
+            load_config(bundled.FOLDER / f"{name}.yaml", ["nx_tile=8", f"backend={backend}"])
+        )
+        model.step(2)
+        return model.to_dataset(*names_of(model))
+
+    xr.testing.assert_equal(variables(device), variables("simd:cpu"))
 
 
 def test_the_benchmark_compiles_without_a_gpu_to_few_launches_and_no_spills(monkeypatch):

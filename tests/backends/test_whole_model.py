@@ -2,16 +2,23 @@
 
 import importlib
 import pkgutil
+import re
 import shutil
 
 import numpy as np
 import pytest
 
+from outpace.driver import Model, load_config
+from outpace.driver.cli import bundled
+from outpace.driver.loop.budgets import BudgetMeter
+from outpace.driver.model.derived.rates import RATES
 from outpace.driver.model.sampling import Statistic
 from outpace.driver.model.variables import catalog
+from outpace.dsl import Program, Space
 from outpace.dsl.backends.stock.compilers import find_nvcc
 from outpace.dsl.build.workers import build
 from outpace.dsl.language.stencil import Stencil
+from outpace.dsl.runtime.operations import StencilCall
 from tests.backends.gpu_builds import check_registers, stencil_variants
 from tests.driver.cases import COMMAND, assert_same_bits, copy_case, outpace
 from tests.driver.test_against_fortran import run_and_compare
@@ -23,6 +30,26 @@ pytestmark = pytest.mark.stock_backend
 OTHER_SCHEMES = (
     "hord_mt=10 hord_vt=10 hord_tm=10 hord_dp=10 hord_tr=10 kord_tr=8 kord_mt=10 a_imp=0.75",
     "hord_mt=5 hord_vt=5 hord_tm=5 hord_dp=-5",
+    "na_init=1 fill_dp=true consv_am=true",
+)
+
+
+def simple_physics(**options):
+    return " ".join(f"physics.gfdl_simple_physics.{key}={value}" for key, value in options.items())
+
+
+EXAMPLES = (
+    ("aquaplanet", "nx_tile=8 " + simple_physics(mixed_layer=True, strat_rad=True)),
+    (
+        "aquaplanet",
+        "nx_tile=8 " + simple_physics(gray_rad=False, cooling_rate=1, do_mon_obkv=False),
+    ),
+    (
+        "supercell",
+        "nx_tile=8 ny_tile=8 physics=gfdl_simple_physics " + simple_physics(zero_winds=True),
+    ),
+    ("shallow_water", "nx_tile=8 initialization.type=polar_vortex"),
+    ("mountain_waves", "nx_tile=16 initialization.type=sheared_ridge"),
 )
 
 
@@ -61,23 +88,39 @@ def test_paces_orchestrated_example(compat_root, backend, monkeypatch):
     assert f"{backend} orchestrated" in printed and "step 1/1" in printed
 
 
+#: A step measures these rates only if they are asked for, and some variables need chlorine.
+ASKING = (
+    f"output.rates.variables={','.join(RATES)} diag_plevs.levs=1000 "
+    "tracers=sphum,liq_wat,rainwat,ice_wat,snowwat,graupel,cl,cl2,cld_amt"
+)
+
+
+def names_of(model):
+    """Those of all variables, but for the single pressure levels, which `*_plev` stands for."""
+    known = catalog(model.config)
+    return [n for n, v in known.items() if n == v.name and not re.fullmatch(r"[a-z]+\d+", n)]
+
+
 def all_output(model):
-    """Every variable's mean: on the model's levels, and on one pressure."""
-    return [Statistic(model, catalog(model.config), levels, "mean") for levels in ((), (5.0e4,))]
+    """Every variable's mean on the model's levels, and its mean square on one pressure."""
+    ways = (((), 1), ((5.0e4,), 2))
+    return [Statistic(model, names_of(model), levels, "mean", power) for levels, power in ways]
 
 
 def test_output_is_that_of_our_own_backend(reference_root, backend):
     def output(name):
-        model = start(reference_root, "c12_moist", f"backend={name}")
+        model = start(reference_root, "c12_moist", ASKING, f"backend={name}")
         model.compile()
         means = all_output(model)
         for mean in means:
             mean.add()
-        return [{name: mean.values(name) for name in catalog(model.config)} for mean in means]
+        return [{name: mean.values(name) for name in names_of(model)} for mean in means]
 
     for ours, theirs in zip(output("simd:cpu"), output(backend), strict=True):
         for name, values in ours.items():
-            scale = np.nanmax(np.abs(values))
+            # This one is a small difference between two pressures.
+            like = ours["pressure"] if name == "pressure_perturbation" else values
+            scale = np.nanmax(np.abs(like), initial=0.0)
             np.testing.assert_allclose(theirs[name], values, atol=1e-12 * scale, err_msg=name)
 
 
@@ -92,18 +135,34 @@ def every_stencil():
     }
 
 
+def all_variants(reference_root, backend, tmp_path_factory, monkeypatch):
+    """Those that a set of runs records, and the last run's model. Nothing is compiled."""
+    variants, submit = set(), Space.submit
+
+    def noting(space, operation):
+        variants.update([operation.variant] if isinstance(operation, StencilCall) else ())
+        submit(space, operation)
+
+    building = (f"backend={backend}", "run_mode=Build")
+    runs = [(run["case"], run["options"]) for run in FORTRAN.values()]
+    # The last run's grid sets DaCe's block, so the orchestrated test below shares these kernels.
+    runs += [("c12_moist", options) for options in (*OTHER_SCHEMES, ASKING)]
+    with monkeypatch.context() as patch:
+        patch.setattr(Space, "submit", noting)
+        patch.setattr(Program, "compile", lambda *_: None)
+        for name, options in EXAMPLES:
+            Model(load_config(bundled.FOLDER / f"{name}.yaml", [*options.split(), *building]))
+        for case, options in runs:
+            monkeypatch.chdir(tmp_path_factory.mktemp("run"))
+            model = start(reference_root, case, options, *building)
+        all_output(model), BudgetMeter(model)
+    return variants, model
+
+
 @pytest.mark.skipif(find_nvcc() is None, reason="nvcc is not installed")
 @pytest.mark.stock_backend("gt:gpu", "dace:gpu")
 def test_every_stencil_compiles(reference_root, backend, tmp_path_factory, monkeypatch):
-    runs = [(run["case"], run["options"]) for run in FORTRAN.values()]
-    # The last run's grid sets DaCe's block, so the orchestrated test below shares these kernels.
-    runs += [("c12_moist", options) for options in (*OTHER_SCHEMES, "")]
-    variants = set()
-    for case, options in runs:
-        monkeypatch.chdir(tmp_path_factory.mktemp("run"))
-        model = start(reference_root, case, options, f"backend={backend}", "run_mode=Build")
-        output = [] if options else [mean.program for mean in all_output(model)]
-        variants = variants.union(*map(stencil_variants, (model._step, *output)))
+    variants, model = all_variants(reference_root, backend, tmp_path_factory, monkeypatch)
     assert every_stencil() - {variant.definition for variant in variants} == set()
 
     executor = model.space.executor
