@@ -113,10 +113,18 @@ def test_a_run_from_a_restart_writes_the_same_files_without_the_table():
     simulate(RUN | restarts | {"diag_table": {"path": "diag_table", "folder": "parts"}})
     Path("diag_table").unlink()
     whole = {path.name: read(path) for path in Path("parts").iterdir()}
-    with pytest.raises(InputError, match="later than this restart"):
-        simulate("RESTART_1/restart.yaml")
     simulate(load_config("RESTART_1/restart.yaml", ["layout=2,1"]), overwrite=True)
     np.testing.assert_equal({path.name: read(path) for path in Path("parts").iterdir()}, whole)
+
+
+def test_a_second_run_moves_the_files_of_the_first_aside(table):
+    simulate(RUN)
+    first = {path.name: path.read_bytes() for path in Path().glob("*.tile?.nc")}
+    simulate(RUN)
+    for name, contents in first.items():
+        (aside,) = Path().glob(f"{Path(name).stem}_until_*.nc")
+        assert aside.read_bytes() == contents and Path(name).exists()
+    assert len(first) >= 6
 
 
 def test_the_fortrans_own_files_are_never_replaced(table):

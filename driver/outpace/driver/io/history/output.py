@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -78,6 +79,8 @@ class HistoryOutput:
         return is_end and not self._file.is_static
 
     def survey(self, policy: Policy) -> None:
+        """A namelist can be run again in its folder, as with the Fortran, but nothing is lost."""
+        policy = replace(policy, sets_aside=not policy.is_resumable)
         problems: list[str] = []
         for tile in self._tiles.values():
             try:

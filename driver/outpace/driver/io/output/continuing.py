@@ -57,6 +57,7 @@ class Policy:
         continues: whether the run goes on from an earlier part.
         rewindable: where a killed part of this run wrote times that will be written again.
         replaceable: where it wrote nothing else.
+        sets_aside: move output of ours that is in the way, and do not ask for `overwrite`.
         plans: `continuation` notes here what it has decided.
     """
 
@@ -66,6 +67,7 @@ class Policy:
     is_resumable: bool = False
     rewindable: Collection[Path] = ()
     replaceable: Collection[Path] = ()
+    sets_aside: bool = False
     plans: dict[Path, Continuation] = field(default_factory=dict)
 
 
@@ -114,6 +116,8 @@ def _plan(
             f"{path}: already holds {obstacle}, and only what Outpace has marked as its own is "
             f"ever replaced; move it away, or choose another {key}"
         )
+    if obstacle is not None and not is_allowed and policy.sets_aside:
+        return Continuation(aside=_free_name(path, times[-1] if times else start))
     if obstacle is not None and not is_allowed:
         raise InputError(
             f"{path}: already holds {obstacle}; choose another {key}, or add --overwrite"
