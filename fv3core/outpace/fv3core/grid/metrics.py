@@ -143,12 +143,9 @@ class Metrics(MetricTerms[Values]):
         if angle == 0.0:
             return self
         twice = 2.0 * self.planet.rotation_rate
-        return dataclasses.replace(
-            self,
-            axis_tilt=angle,
-            coriolis=twice * towards_tilted_pole(self.lon, self.lat, angle),
-            corner_coriolis=twice * towards_tilted_pole(self.corner_lon, self.corner_lat, angle),
-        )
+        cells: Any = twice * towards_tilted_pole(self.lon, self.lat, angle)
+        corners: Any = twice * towards_tilted_pole(self.corner_lon, self.corner_lat, angle)
+        return dataclasses.replace(self, axis_tilt=angle, coriolis=cells, corner_coriolis=corners)
 
 
 def map_term(function: Callable[[Values], T], term: Any) -> Any:

@@ -64,6 +64,7 @@ def periodic_plane(
         min_area=dx * dy,
         min_corner_area=dx * dy,
         stretch_factor=1.0,
+        axis_tilt=0.0,
         face_length=pair(dy, dx),
         inverse_face_length=pair(1.0 / dy, 1.0 / dx),
         cell_width=pair(dx, dy),
