@@ -196,7 +196,8 @@ def test_the_cell_centred_wind_counts_the_mixing_once(moist_case):
 
 @pytest.mark.full_reference
 def test_paces_example_writes_paces_files(reference_root, compat_root):
-    printed = outpace("run", compat_root / "pace_configs" / "baroclinic_c12.yaml")
+    example = compat_root / "pace_configs" / "baroclinic_c12.yaml"
+    printed = outpace("run", example, "backend=simd:cpu")
     assert printed.count("tau_g2v") == printed.count("ql_gen") == 1
     theirs = compat_root / "pace_output" / "output"
     assert sorted(p.name for p in Path("output").iterdir()) == sorted(
@@ -227,8 +228,9 @@ def test_paces_example_writes_paces_files(reference_root, compat_root):
 
 @pytest.mark.full_reference
 def test_paces_restart_example_can_be_continued(compat_root):
-    outpace("run", compat_root / "pace_configs" / "baroclinic_c12_write_restart.yaml")
-    outpace("run", "RESTART/restart.yaml", "backend=simd:cpu")
+    example = compat_root / "pace_configs" / "baroclinic_c12_write_restart.yaml"
+    outpace("run", example, "backend=simd:cpu")
+    outpace("run", "RESTART/restart.yaml")
     with xr.open_zarr("output.zarr", consolidated=False, chunks=None) as output:
         assert [str(t)[11:19] for t in output.time.values] == ["00:03:45", "00:07:30"]
         np.testing.assert_array_equal(output.pt[-1], read_restart("RESTART")["pt"])

@@ -15,7 +15,8 @@ from tests.reference import allowed_error
 from tests.savepoints.comparison import read_noise
 from tests.savepoints.stored_grid import FORTRAN_NAMES, stored_metrics
 
-TERMS = [f.name for f in dataclasses.fields(Metrics) if f.name not in ("planet", "stretch_factor")]
+SETTINGS = ("planet", "stretch_factor", "axis_tilt")
+TERMS = [f.name for f in dataclasses.fields(Metrics) if f.name not in SETTINGS]
 STRETCH = Stretch(3.0, 172.5, 17.5)
 CELLS = np.s_[:, 3:-4, 3:-4]
 

@@ -79,7 +79,7 @@ def test_reference_pressures():
     [
         ([100.0, 0.0], [0.0, 0.5, 1.0], "2 values but bk has 3"),
         ([0.0, 100.0], [1.0, 0.0], "start at the model top"),
-        ([0.0, 0.0], [0.0, 1.0], "above zero"),
+        ([0.0, 0.0, 0.0], [0.0, 0.5, 1.0], "above zero"),
         ([100.0, 0.0], [0.0, 0.9], "must be the ground"),
         ([100.0, 50.0, 0.0], [0.0, 0.0, 1.0], "layer 1 a thickness of -50"),
         ([100.0, np.nan, 0.0], [0.0, 0.5, 1.0], "ak is not finite at interface 2"),

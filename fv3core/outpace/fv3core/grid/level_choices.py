@@ -87,7 +87,7 @@ def built_in_levels(
 def _earth_levels(npz: int, npz_type: str, hiwpp: bool) -> VerticalGrid:
     if npz < 1:
         raise ValueError(f"npz = {npz} must be at least 1")
-    if npz == 1:  # shallow water
+    if npz == 1 and npz_type != RESAMPLED:  # shallow water
         return VerticalGrid([0.0, 0.0], [0.0, 1.0])
     tables = _tables()
     special = {*tables, *_GENERATED, *_MISSING}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
-from outpace.fv3core.grid import VerticalGrid
+from outpace.fv3core.grid import VerticalGrid, built_in_levels
 from outpace.fv3core.initial.atmosphere import Atmosphere
 from outpace.fv3core.initial.layer import Layer
 from outpace.fv3core.options import DynamicsOptions
@@ -50,6 +50,9 @@ class ShallowCase(Case):
     """A case of the shallow-water model. Its depths and winds are the same on every planet."""
 
     dynamics: ClassVar[Mapping[str, Any]] = {"sw_dynamics": True}
+
+    def levels(self, nz: int) -> VerticalGrid:
+        return built_in_levels(nz)
 
     def atmosphere(self, grid: "Grid", dynamics: DynamicsOptions) -> Layer:
         return self.layer(grid)
