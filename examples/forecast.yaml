@@ -12,6 +12,7 @@ nx_tile: 48
 days: 3
 precision: 32
 initialization: {type: analysis, config: {path: gfs.grib2}}
+physics: forecast  # clouds, drag near the ground, and a slow cooling in place of radiation
 
 output:
   forecast:

@@ -132,11 +132,13 @@ class Clock:
         dt: the seconds until the component's next call. Always a plain number.
         elapsed: the seconds since the run began, through restarts too.
         day_of_year: the days since 1 January at 0 UTC; the fraction is the time of day.
+        origin: the date at which `elapsed` was zero, as a `cftime.datetime`.
     """
 
     dt: float
     elapsed: Number
     day_of_year: Number
+    origin: Any = None
 
 
 class Tendencies:

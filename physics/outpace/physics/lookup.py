@@ -21,11 +21,16 @@ BUILT_IN = {
     "boundary_layer": "outpace.physics.boundary_layer.component:SeaBoundaryLayer",
     "gfdl_simple_physics": "outpace.physics.simple_physics.component:SimplePhysics",
     "held_suarez": "outpace.physics.held_suarez.component:HeldSuarez",
+    "nudging": "outpace.physics.nudging.component:Nudging",
 }
 
 SUITES = {
     "none": (),
     "simple_moist": ("microphysics", "subgrid_mixing", "boundary_layer"),
+    "forecast": (
+        "microphysics",
+        {"type": "held_suarez", "cooling_days": 20.0, "surface_cooling_days": 20.0},
+    ),
     "warm_rain": ({"type": "microphysics", "do_warm_rain_mp": True},),
 }
 

@@ -182,7 +182,9 @@ class _InPython(_Member):
             variables={name: _view(array, False) for name, array in air.variables.items()},
         )
         tendencies = Tendencies({name: rate.view[:] for name, rate in rates.items()}, _add_values)
-        now = Clock(dt=clock.dt, elapsed=clock.elapsed.value, day_of_year=clock.day_of_year.value)
+        now = dataclasses.replace(
+            clock, elapsed=clock.elapsed.value, day_of_year=clock.day_of_year.value
+        )
         with _naming(self.component):
             self._with_views(lambda: self.component(views, tendencies, now))
 

@@ -221,6 +221,28 @@ def plot(
         logging.getLogger(__name__).info("wrote %s", to)
 
 
+@app.command()
+def verify(
+    output: Annotated[Path, typer.Argument(help="A stream of output, or a folder of them.")],
+    truth: Annotated[
+        list[Path], typer.Argument(help="Analyses at its times, as GRIB, netCDF or Zarr.")
+    ],
+    climatology: Annotated[
+        Path | None,
+        typer.Option(help="What anomalies depart from; by default the truth's zonal mean."),
+    ] = None,
+    csv: Annotated[bool, typer.Option("--csv", help="Print comma-separated values.")] = False,
+) -> None:
+    """Score a forecast by lead time, beside persistence."""
+    with _reporting():
+        from outpace.driver.verification import comparison, tables
+
+        normal = climatology and climatology.expanduser()
+        rows = comparison.compare(output.expanduser(), truth, normal)
+        described = str(normal or "the truth's zonal mean")
+        sys.stdout.write(tables.as_csv(rows) if csv else tables.as_text(rows, described))
+
+
 def _world() -> Any:
     """The communicator of the MPI job, or None for a lone process."""
     from outpace.util.parallel.job import LauncherError, world
@@ -272,8 +294,9 @@ def _as_failure(error: Exception) -> Failure | None:
     if isinstance(error, MemoryError):
         return RunError(f"out of memory: {error}; use a smaller grid or more machines")
     from outpace.dsl import BuildError
+    from outpace.util.weather.series import UnusableData
 
-    return RunError(str(error)) if isinstance(error, BuildError) else None
+    return RunError(str(error)) if isinstance(error, BuildError | UnusableData) else None
 
 
 def _report(failure: Failure, prefix: str = "") -> None:

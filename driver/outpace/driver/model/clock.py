@@ -28,6 +28,7 @@ class StepClock:
             dt=dt,
             elapsed=Parameter.derive(config.elapsed, steps),
             day_of_year=Parameter.derive(self._day_of_year, steps),
+            origin=config.origin(start_time).date,
         )
 
     def time(self, steps: float) -> ModelTime:

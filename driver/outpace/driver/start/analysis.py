@@ -100,11 +100,8 @@ class Weather:
         surface_pressure = columns.pressure(places.ground)
 
         layers(grid.vertical, surface_pressure[:, None])  # which refuses ground too high for them
-        pressure = grid.vertical.ak[:, None] + grid.vertical.bk[:, None] * surface_pressure
-        interfaces = np.log(pressure)
-        middles = np.log(np.diff(pressure, axis=0) / np.diff(interfaces, axis=0))
-        depth = -np.diff(columns.height(interfaces), axis=0)
-        temperature = places.part(0, depth / (air.METRES_PER_KELVIN * np.diff(interfaces, axis=0)))
+        middles, virtual = columns.layers(grid.vertical.ak, grid.vertical.bk, surface_pressure)
+        temperature = places.part(0, virtual)
         eastward, northward = columns.wind(middles)
         x_wind, y_wind = (
             places.part(n, eastward) * face.east + places.part(n, northward) * face.north

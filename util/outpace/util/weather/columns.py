@@ -90,10 +90,22 @@ class Columns:
         log_pressure = Profile(-self._nodes.height, self._nodes.log_pressure).at(-height[None])
         for _ in range(4):  # Newton's method
             excess = self.height(log_pressure) - height
-            log_pressure = log_pressure + excess / (METRES_PER_KELVIN * self.warmth(log_pressure))
+            log_pressure = log_pressure + excess / (METRES_PER_KELVIN * self._warmth(log_pressure))
         return np.exp(log_pressure[0])
 
-    def warmth(self, log_pressure: Values) -> Values:
+    def layers(self, ak: Values, bk: Values, surface_pressure: Values) -> tuple[Values, Values]:
+        """The log pressure and the virtual temperature of hybrid layers that keep these heights.
+
+        Fortran FV3: `remap_scalar`.
+        """
+        pressure = ak[:, None] + bk[:, None] * surface_pressure
+        interfaces = np.log(pressure)
+        thickness, depth = np.diff(interfaces, axis=0), -np.diff(self.height(interfaces), axis=0)
+        return np.log(np.diff(pressure, axis=0) / thickness), depth / (
+            METRES_PER_KELVIN * thickness
+        )
+
+    def _warmth(self, log_pressure: Values) -> Values:
         """The virtual temperature in K."""
         return Profile(self._nodes.log_pressure, self._nodes.temperature).at(log_pressure)
 

@@ -53,7 +53,7 @@ def grib_series(path: Path, member: int | None) -> list[Series]:
                     load=partial(_load, path, offset, part, factor),
                 )
             )
-    numbers = sorted(members - {None})
+    numbers = sorted(number for number in members if number is not None)
     if numbers and member not in numbers and (len(numbers) > 1 or member is not None):
         raise ValueError(f"it holds the members {numbers[0]} to {numbers[-1]}; choose one `member`")
     return found

@@ -86,4 +86,5 @@ def hybrid_level(coefficients: np.ndarray, number: int) -> Level:
     a, b = np.reshape(coefficients, (2, -1))
     if not 1 <= number < len(a):
         raise ValueError(f"it has no coefficients for the hybrid level {number}")
-    return Level(*(float(0.5 * (ends[number - 1] + ends[number])) for ends in (a, b)), True)
+    layer = slice(number - 1, number + 1)
+    return Level(float(a[layer].mean()), float(b[layer].mean()), is_hybrid=True)

@@ -52,6 +52,8 @@ def inputs(config: Config) -> list[Path]:
     named = [value for block in (grid, start.case or start.analysis) for _, value in block]
     named += [start.config.path] * start.is_restart
     named += [found for path in start.files for found in matching(path)]
+    nudged = [entry.options.get("path", ()) for entry in config.suite if entry.type == "nudging"]
+    named += [found for paths in nudged for path in paths for found in matching(Path(path))]
     return [value.resolve() for value in named if isinstance(value, Path)]
 
 

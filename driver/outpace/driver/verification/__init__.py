@@ -1,0 +1,1 @@
+"""Scores of a forecast against analyses: `outpace verify`."""

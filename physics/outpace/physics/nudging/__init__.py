@@ -1,0 +1,1 @@
+"""Relaxation towards a series of analyses."""
