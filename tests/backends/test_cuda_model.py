@@ -58,9 +58,9 @@ def test_under_mpi(on_simd, device):
 @pytest.mark.parametrize("device", DEVICES)
 def test_a_step_and_its_check_copy_only_a_few_numbers(on_simd, device):
     model = Model(load_config(on_simd, [f"backend={device}"]))
+    model.seal()
     model.step()
-    # One profile for the substeps, two for the check, and four that say if a wind was edited.
-    assert max(measure.copies(model)) <= 7 * 8 * (model.space.nz + 1)
+    assert max(measure.copies(model)) <= 4 * 8 * (model.space.nz + 1)
 
 
 @pytest.mark.long
