@@ -194,6 +194,7 @@ def test_sigterm_leaves_the_length_of_later_parts_alone(small):
 
 def test_python_resumes_with_its_callbacks(small, caplog):
     def warm(model):
+        model.fields["ua"].view[:] += 0.5  # which the model notices only if it looks
         return {"pt": 1.0e-4}
 
     def config(*changes):

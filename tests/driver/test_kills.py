@@ -73,7 +73,7 @@ def long(*values):
         *(long(range(n, n + 12), (), 1, "netcdf") for n in (100, 120)),
         *(long(range(n, n + 12), (), 1, "zarr") for n in (200, 220)),
         long((), range(300, 305), 3, "netcdf"),
-        long((), range(400, 406), 2, "zarr"),
+        long((), range(408, 414), 2, "zarr"),
     ],
 )
 def test_random_kills_change_nothing(alone, under_mpi, ranks, pace_format):

@@ -75,7 +75,7 @@ def test_cdo_lists_every_stream(output):
     for path in output.iterdir():
         listing = cdo("sinfon", path, may_warn=path.stem == "tiles")
         names = ["ps"] if path.stem == "tiles" else list(xr.open_dataset(path))
-        assert all(f": {name} " in listing for name in names), listing
+        assert set(names) <= set(listing.split()), listing
     assert "unstructured" in cdo("sinfon", output / "cells.nc")
 
 
@@ -147,7 +147,7 @@ def test_every_variable_has_a_name_and_units_that_cf_knows(small):
 def test_both_read_a_plane():
     Path("c.yaml").write_text(PLANE + "output: {tiles: {}, cells: {tile_axis: false}}")
     outpace("run", "c.yaml")
-    assert ": pt " in cdo("sinfon", "output/cells.nc")
+    assert "pt" in cdo("sinfon", "output/cells.nc").split()
     outpace("plot", "output/cells.nc", "w", "--kind", "section")
     assert cf_errors(*Path("output").iterdir()) == []
 

@@ -91,10 +91,10 @@ def simulate(
             run = resumption.config
             initial_state = None if run.initialization.is_restart else initial_state
         model = run if isinstance(run, Model) else Model(run, comm, initial_state=initial_state)
-        if model is not run:
-            model.seal()
         for callback in callbacks:
             model.add_callback(callback)
+        if model is not run and not model.callbacks:
+            model.seal()
         simulation = Simulation(
             model, overwrite=overwrite, resumption=resumption, stop=stop, locks=locks
         )
