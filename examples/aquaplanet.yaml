@@ -1,13 +1,13 @@
 # An aquaplanet with GFDL's simple physics
 #
 # Dry air starts at rest over a sea that is warmest at the equator. Evaporation and grey radiation
-# set it moving, and within a month there are trade winds, jets and a belt of tropical rain.
+# moisten it and set it moving. Each stored time is the mean of five days.
 #
 #   outpace run aquaplanet.yaml
 #   outpace plot output/aquaplanet.nc ua --kind zonal --to aquaplanet.png
 
-nx_tile: 16
-days: 40
+nx_tile: 12
+days: 10
 initialization: {type: aquaplanet, config: {add_noise: 0.1}}
 
 physics:
@@ -25,7 +25,7 @@ physics_config:
 
 output:
   aquaplanet:
-    every: 10 days
+    every: 5 days
     statistic: mean
     variables: [ua, pt, precipitation_rate, latent_heat_flux]
     lat_lon_spacing: 5
