@@ -1,6 +1,5 @@
 """Command-line options, fixtures and markers shared by all tests (see docs/testing.md)."""
 
-import gc
 import os
 from pathlib import Path
 
@@ -42,8 +41,6 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    # As in the command line: by default, the search for cycles takes half the time of a small run.
-    gc.set_threshold(200_000)
     # Tests run side by side, and idle threads spin. Those that are about threads ask for them.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     for name, meaning in MARKERS.items():
@@ -84,11 +81,6 @@ def pytest_collection_modifyitems(config, items):
         _deselect(config, items, _is_long)
     if not _has_full_set(config):
         _deselect(config, items, lambda item: item.get_closest_marker("full_reference"))
-
-
-def pytest_collection_finish():
-    gc.collect()
-    gc.freeze()  # what has been imported lasts, so needs no searching
 
 
 def pytest_terminal_summary(terminalreporter, config):
