@@ -67,7 +67,7 @@ def test_a_namelist_resolves_as_in_the_fortran(reference_root, name, case, grid)
     assert (config.initialization.type, config.grid_label) == (case, grid)
     assert (config.nz, config.seconds) == (theirs["npz"], 10 * config.dt_atmos)
     assert config.restart_config.save_restart
-    Path("printed.yaml").write_text(outpace("check", "input.nml"))
+    Path("printed.yaml").write_text(outpace("check", "input.nml", "hiwpp=false"))
     assert load_config("printed.yaml") == config
 
 
