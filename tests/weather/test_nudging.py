@@ -10,18 +10,20 @@ import yaml
 from outpace.driver import InputError, Model
 from outpace.util.planet import EARTH
 from tests.driver.cases import SMALL, assert_same_bits, outpace
-from tests.weather.made_up import HOUR, TIME, dataset
+from tests.weather.made_up import HOUR, SPEED, TIME, dataset
 
 STEP = 900
 
 
 @pytest.fixture
 def analyses():
-    """The air warms by 4 K in half an hour, and cools by as much in the next."""
+    """The air warms by 4 K in half an hour, while its wind grows by half; then both return."""
     for number, warming in enumerate((0.0, 4.0, 0.0)):
         data = dataset(15.0, time=TIME + 2 * number * np.timedelta64(STEP, "s"))
         rise = 29.27 * warming * np.log(1000.0 / data.level)
-        data.assign(t=data.t + warming, gh=data.gh + rise).drop_attrs().to_netcdf(f"{number}.nc")
+        faster = data.u * (1.0 + warming / 8.0)
+        data = data.assign(t=data.t + warming, gh=data.gh + rise, u=faster)
+        data.drop_attrs().to_netcdf(f"{number}.nc")
 
 
 def nudged(**options):
@@ -44,12 +46,19 @@ def test_the_air_follows_the_analyses_and_is_free_after_them(analyses, caplog):
         warming = (model.fields["pt"].view[:] - free.fields["pt"].view[:]).mean((0, 1, 2))
         assert warming[middle] == pytest.approx(unexpanded, abs=0.25)
     assert "no nudging at 2025-01-15 01:15:00" in caplog.text
-    rates = Model(nudged(interval=2 * STEP))
-    rates.step()
-    heating = rates.to_dataset("nudging_temperature_tendency").nudging_temperature_tendency.values
-    assert not heating[:, 0].any() and heating[:, middle].mean() > 0.0
 
 
+def test_the_wind_is_nudged_below_the_top_of_the_analyses(analyses):
+    model, name = Model(nudged(interval=2 * STEP)), "nudging_eastward_wind_tendency"
+    model.step()
+    found = model.to_dataset(name)
+    rate = (1.0 - math.exp(-2 * STEP / 21600)) / (2 * STEP)
+    mean = found[name].weighted(found.area).mean(("tile", "y", "x")).values
+    assert not found[name].values[:, 0].any()
+    assert mean[7] == pytest.approx(rate * 0.25 * SPEED * math.pi / 4, rel=0.05)
+
+
+@pytest.mark.long
 def test_a_nudged_run_restarts_to_the_bit(analyses):
     keys = nudged(fields=["eastward_wind", "northward_wind", "temperature", "sphum"])
     Path("run.yaml").write_text(yaml.safe_dump(keys | {"restart_config": {"save_restart": True}}))

@@ -85,6 +85,7 @@ def test_grib(options):
     assert_is_the_made_up_air(write_grib("a.grb", dataset(tilt=TILT), **options))
 
 
+@pytest.mark.long
 def test_grib_from_the_south_and_the_date_line_and_on_a_gaussian_grid():
     data = dataset(tilt=TILT).sortby("latitude").roll(longitude=24, roll_coords=True)
     assert_is_the_made_up_air(write_grib("a.grb", data))
@@ -218,6 +219,14 @@ def test_an_unusable_dataset(change, message):
         read(change(dataset(15.0)))
 
 
+def test_a_single_level_is_not_taken_for_the_ground():
+    fields = Archive([dataset(30.0)[["gh", "sp"]].sel(level=500)]).at(TIME).fields
+    assert {name: list(levels) for name, levels in fields.items()} == {
+        "geopotential_height": [Level(500e2)],
+        "surface_pressure": [Level(0.0, 1.0)],
+    }
+
+
 def test_unusable_files():
     whole = made_up.downloads()["gfs.grib2"]
     dataset(15.0).to_netcdf("whole.nc", format="NETCDF3_CLASSIC")
@@ -250,6 +259,7 @@ def test_real_files_that_are_no_states(real_weather, name, message):
         Analysis(archive.at(archive.times[0]))
 
 
+@pytest.mark.long
 def test_real_levels_and_shared_messages(real_weather):
     archive = Archive([real_weather / "grib_samples/hpa_and_pa.grib"])
     assert archive.at(archive.times[0]).levels("temperature") == [*map(Level, (1, 10, 100))]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from outpace.driver import InputError, Model, config_from_dict
+from outpace.driver import Config, InputError, Model, config_from_dict
 from outpace.fv3core import Sampler
 from outpace.util.planet import EARTH
 from tests.driver.cases import SMALL, assert_same_bits, outpace
@@ -88,6 +88,9 @@ def test_the_time_comes_from_the_files(caplog):
     assert "the first is taken" in caplog.text
     with pytest.raises(InputError, match="but not 2025-01-15 03:00:00"):
         start(path=paths, start_time="2025-01-15 03:00")
+    assert str(Model(Config(**C12, **analysis(path="6.grb"))).time) == "2025-01-15 06:00:00"
+    with pytest.raises(InputError, match="not a function or a Dataset"):
+        Model(C12, initial_state="6.grb")
     with pytest.raises(InputError, match="does not say its time; set start_time"):
         Model(C12, initial_state=dataset(30.0).drop_vars("time"))
 
@@ -114,6 +117,7 @@ def test_output_never_replaces_the_analysis():
         config_from_dict(C12 | analysis(path="era*.nc") | output)
 
 
+@pytest.mark.long
 def test_a_forecast_goes_on_from_its_restart_without_its_files():
     Path("a.grb").write_bytes(made_up.downloads()["gfs.grib2"])
     start = "initialization: {type: analysis, config: {path: a.grb}}\n"

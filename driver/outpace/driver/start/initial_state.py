@@ -38,17 +38,25 @@ def starting_from(config: Config, function: "OwnCase | None") -> Config:
     start = config.initialization
     if function is None:
         requirements.require_initial_state(config)
-        return config
-    is_dataset = isinstance(function, Mapping)
+        is_unread = start.type == ANALYSIS and start.config.start_time is None  # made by hand
+        return _from_analysis(config, None) if is_unread else config
+    is_dataset = hasattr(function, "data_vars")
     if start.files or start.type not in (CUSTOM, "baroclinic", *[ANALYSIS] * is_dataset):
         reason = "but initial_state is given too; leave one of them out"
         raise InputError(f"initialization.type is {start.type}, {reason}").on_all_ranks()
+    if not (callable(function) or is_dataset):
+        kind = type(function).__name__
+        raise InputError(f"initial_state is a {kind}, not a function or a Dataset").on_all_ranks()
     if not callable(function):
-        try:
-            return with_analysis(config, logger.warning, function)
-        except ValueError as error:
-            raise InputError(f"initial_state: {error}").on_all_ranks() from None
+        return _from_analysis(config, function)
     return config.model_copy(update={"initialization": start.model_copy(update={"type": CUSTOM})})
+
+
+def _from_analysis(config: Config, dataset: "Dataset | None") -> Config:
+    try:
+        return with_analysis(config, logger.warning, dataset)
+    except ValueError as error:
+        raise InputError(f"initialization: {error}").on_all_ranks() from None
 
 
 def set_initial_state(

@@ -26,7 +26,10 @@ _HYBRID = (
     "hybrid_sigma_pressure",
     "atmosphere_hybrid_sigma_pressure_coordinate",
 )
-_LEVELS = ("level", "lev", "plev", "pressure", "pressure_level", "air_pressure", "isobaricinhpa")
+_LEVELS = (
+    *("level", "lev", "plev", "pressure", "pressure_level", "air_pressure", "isobaricinhpa"),
+    *("hpa", "pa", "millibars"),
+)
 _TIMES = ("valid_time", "time")
 _SCALE_HEIGHT = 7.0e3  # m
 
@@ -38,8 +41,11 @@ def dataset_series(dataset: "Dataset", origin: str, choice: Mapping[str, int]) -
             raise ValueError(f"it has no {dim} {choice[dim]}")
         dataset = dataset.sel({dim: choice[dim]})
     for key, array in dataset.data_vars.items():
-        vertical = _axis(array, (*_LEVELS, *_HYBRID, "hpa", "pa", "millibars"))
         names = [str(key), str(array.attrs.get("standard_name", ""))]
+        if any(recognized(name, ALOFT) for name in names):  # or z at 500 hPa would be the ground
+            scalars = [name for name, each in array.coords.items() if each.ndim == 0]
+            array = array.expand_dims([n for n in scalars if _labels(array[n]) & {*_LEVELS}])
+        vertical = _axis(array, (*_LEVELS, *_HYBRID))
         levels = _levels(dataset, array, vertical) if _is_known(names) and vertical else [SURFACE]
         if len(levels) == 1 and levels[0].is_hybrid:  # where ECMWF keeps lnsp and the ground's z
             levels = [SURFACE]
