@@ -55,6 +55,7 @@ def test_one_command_starts_continues_and_ends_a_run(small):
     assert minutes(stream().time) == [0, 15, 30, 45, 60]
 
 
+@pytest.mark.long
 def test_a_damaged_restart_is_passed_over_and_another_runs_is_refused(small):
     command = ("run", small, "--resume", "minutes=45", STREAM, EVERY_STEP)
     outpace(*command)
@@ -80,6 +81,7 @@ def test_a_damaged_restart_is_passed_over_and_another_runs_is_refused(small):
     assert "already holds the output of an earlier run" in outpace(*command, status=2)
 
 
+@pytest.mark.long
 def test_a_campaign_that_starts_from_a_restart_takes_its_layers_and_never_deletes_it(small):
     outpace("run", small, "minutes=15", EVERY_STEP, "restart_config.dated=true")
     start = "RESTART_2000-01-01_001500"
@@ -129,6 +131,7 @@ def test_months_and_years_follow_the_calendar(calendar, february, year):
         assert config.length(ModelTime.parse(start, calendar)) == days * 86400
 
 
+@pytest.mark.long
 def test_a_monthly_mean_and_a_monthly_restart_end_with_the_month(small):
     start = "initialization.config={calendar: 360_day, start_time: 2000-02-30 23:15}"
     mean = "output.b={variables: ps, precision: 64, every: 1 month, statistic: mean}"
@@ -192,6 +195,7 @@ def test_sigterm_leaves_the_length_of_later_parts_alone(small):
     assert "# 3 steps from 2000-01-01 00:45:00" in outpace("check", "RESTART/restart.yaml")
 
 
+@pytest.mark.long
 def test_python_resumes_with_its_callbacks(small, caplog):
     def warm(model):
         model.fields["ua"].view[:] += 0.5  # which the model notices only if it looks
@@ -211,6 +215,7 @@ def test_python_resumes_with_its_callbacks(small, caplog):
     assert_same_bits("RESTART", "whole")
 
 
+@pytest.mark.long
 def test_changed_options_are_told_and_recorded(small):
     outputs = (
         STREAM,
@@ -237,6 +242,7 @@ def test_changed_options_are_told_and_recorded(small):
     assert recorded() == [[]] * 4
 
 
+@pytest.mark.long
 def test_a_gap_in_a_stream_is_told(small):
     outpace("run", small, "minutes=15", STREAM, SAVE)
     outpace("run", "RESTART/restart.yaml", "minutes=30", "output=null")

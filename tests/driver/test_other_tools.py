@@ -51,6 +51,7 @@ def through_cdo(operator, path):
     return xr.load_dataset("result.nc")
 
 
+@pytest.mark.long
 def test_a_stream_without_its_tile_axis_holds_the_same(output):
     tiles, cells = (xr.load_dataset(output / f"{name}.nc") for name in ("tiles", "cells"))
     assert cells.pt.dims == ("time", "level", "cell")

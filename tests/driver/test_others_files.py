@@ -56,6 +56,7 @@ def test_what_another_program_wrote_is_never_replaced(small):
     )
 
 
+@pytest.mark.long
 def test_what_a_user_added_to_our_stores_stays(small):
     asked = (
         small,
@@ -89,6 +90,7 @@ def test_overwrite_keeps_the_history_of_earlier_parts(small, form):
     assert list(xr.load_dataset("out.nc")) == ["pt"]
 
 
+@pytest.mark.long
 def test_an_input_is_no_output(small):
     outpace("run", small, NO_STEP, STREAM, SAVE)
     assert_refused(
@@ -117,6 +119,7 @@ def test_no_restart_folder_loses_a_file_that_is_not_ours(small):
     assert snapshot("RESTART.previous.2") == fortran
 
 
+@pytest.mark.long
 def test_keep_deletes_only_plain_restarts_of_the_interval(small):
     restarts = "restart_config={interval: 900, keep: 1, intermediate_restart: 0}"
     config = load_config(small, ["hours=1", restarts])
@@ -140,6 +143,7 @@ def test_a_model_that_has_made_its_run_keeps_its_output(small, caplog):
     assert snapshot(".") == before
 
 
+@pytest.mark.long
 def test_a_stopped_model_goes_on_with_its_mean(small):
     mean = "output.a={variables: ps, statistic: mean, every: 30 min}"
     model = Model(load_config(small, [mean, "wall_time=0.001"]))
