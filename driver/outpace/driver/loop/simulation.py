@@ -277,8 +277,8 @@ class Simulation:
             with stop.timing("step"):
                 (self._timing or model).step()
                 is_late = done < total and stop.is_late(self._config.wall_time)
-                flags = np.array([not self._health.looks_finite(), stop.is_terminated, is_late])
-                is_suspect, is_terminated, is_late = model.space.decomposition.maximum(flags)
+                flags = np.array([not self._health.looks_finite(), stop.is_terminated or is_late])
+                is_suspect, must_stop = model.space.decomposition.maximum(flags)
                 restarts = {} if self._is_alone else self._after_step(bool(is_suspect))
             for folder, is_periodic in restarts.items():
                 with stop.timing("restart"):
@@ -286,7 +286,9 @@ class Simulation:
             reporter.stepped(done, total, time.perf_counter() - started, str(model.time))
             if done == total or reports.is_due(model.step_number):
                 self._report()
-            if is_terminated or is_late:
+            if must_stop:
+                comm, own = self._comm, stop.is_terminated
+                is_terminated = own if comm is None else any(comm.allgather(own))
                 self._stopped_by = "SIGTERM" if is_terminated else "wall_time"
                 break
 
