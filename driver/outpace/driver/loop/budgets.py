@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
 from gt4py.cartesian.gtscript import BACKWARD, FORWARD, computation, float64, interval, log, sqrt
 
 from outpace.driver.config.schedule import Schedule
@@ -145,9 +146,9 @@ class BudgetMeter:
         """Every process must call this."""
         self.program()
         config, grid = self._model.config, self._model.grid
-        area, *totals, wind, vertical, wind_rate, sound_rate = (
-            float(result.data[0]) for result in self.program.result
-        )
+        found = [float(result.data[0]) for result in self.program.result]
+        area, *totals = found[:4]
+        wind, vertical, wind_rate, sound_rate = over_ranks(self._model, found[4:])
         weight, water, energy = (total / area for total in totals)
         options, gravity = config.with_acoustic_steps().dycore_config, grid.planet.gravity
         step = config.dt_atmos / (options.k_split * options.n_split)
@@ -191,7 +192,14 @@ class BudgetMeter:
         side = min(details.dx_const, details.dy_const) if details.is_plane else 0.0
         sound_constant = planet.gas_constant / (1.0 - planet.kappa)
         _column_peaks(temperature, *wind, grid.area, *peaks, sound_constant, side, on=CELLS)
-        return [space.reduce("sum", c) for c in columns] + [space.reduce("max", p) for p in peaks]
+        greatest = [space.reduce("max", peak, local=True) for peak in peaks]
+        return [space.reduce("sum", column) for column in columns] + greatest
+
+
+def over_ranks(model: ModelView, peaks: list[float]) -> list[float]:
+    """The greatest of each. A record of a rank's steps would keep a call of `maximum`."""
+    comm = model.space.decomposition.comm
+    return peaks if comm is None else list(np.max(comm.allgather(peaks), axis=0).tolist())
 
 
 def budgets(model: ModelView) -> Budgets:

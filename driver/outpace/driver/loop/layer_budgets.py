@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from outpace.driver.loop.budgets import over_ranks
 from outpace.driver.model.coordinates import metric
 from outpace.driver.model.view import ModelView
 
@@ -38,4 +39,4 @@ def layer_budgets(model: ModelView) -> LayerBudgets:
     options = model.config.with_acoustic_steps().dycore_config
     crossings = model.config.dt_atmos / (options.k_split * options.n_split) / np.sqrt(area)
     peaks = [np.max(v) for v in (speed, speed * crossings, np.sqrt(thickness.clip(0)) * crossings)]
-    return LayerBudgets(*means, *decomposition.maximum(np.array(peaks)))
+    return LayerBudgets(*means, *over_ranks(model, peaks))
