@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from outpace.driver import config_from_dict
+from outpace.driver import Model, config_from_dict
 from outpace.driver.errors import InputError
 from outpace.dsl.backends import choice
+from outpace.dsl.backends.cuda.stand_in import StandInDriver
 from tests.driver.cases import SMALL, outpace
 
 LEAST = {"nx_tile": 12}
@@ -48,6 +49,24 @@ def test_a_backend_asked_for_by_name_is_not_replaced(small, no_gpu, monkeypatch,
     monkeypatch.setenv("CXX", "no-such-compiler")
     printed = outpace("run", small, f"backend={name}", status=2)
     assert "no C++ compiler" in printed and "These can: numpy." in printed
+
+
+@pytest.mark.parametrize(
+    ("architecture", "free", "keys", "expected"),
+    [
+        ("90", 8e10, {}, "cuda"),
+        ("86", 8e10, {}, "simd:cpu"),
+        ("90", 1e8, {}, "simd:cpu"),
+        ("90", 8e10, {"threads": 1}, "simd:cpu"),
+    ],
+)
+def test_auto_takes_only_a_proven_gpu_with_room(monkeypatch, architecture, free, keys, expected):
+    device = StandInDriver()
+    device.architecture, device.free_bytes = architecture, lambda: free
+    monkeypatch.setattr(choice, "_DEVICE_FILE", Path())
+    monkeypatch.setattr(choice, "gpu_problem", lambda: None)
+    monkeypatch.setattr(choice, "CudaDriver", lambda: device)
+    assert Model({"nx_tile": 8} | keys).space.backend == expected
 
 
 def test_info(no_gpu, monkeypatch):

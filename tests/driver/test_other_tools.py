@@ -137,9 +137,12 @@ def test_the_cf_checker_finds_no_error(output):
 @pytest.mark.long
 @needs("compliance-checker")
 def test_every_variable_has_a_name_and_units_that_cf_knows(small):
-    names = {v.name for v in catalog(load_config(small)).values()}
-    outpace("run", small, "seconds=0", f"output.a.variables={','.join(sorted(names))}")
-    assert cf_errors(Path("output/a.nc")) == []
+    """The checker's time grows steeply with the variables in a file, so each file has a few."""
+    names = sorted({v.name for v in catalog(load_config(small)).values()})
+    groups = [names[first : first + 10] for first in range(0, len(names), 10)]
+    streams = [f"output.{group[0]}.variables={','.join(group)}" for group in groups]
+    outpace("run", small, "seconds=0", *streams)
+    assert cf_errors(*(Path(f"output/{group[0]}.nc") for group in groups)) == []
 
 
 @pytest.mark.long

@@ -13,11 +13,14 @@ from outpace.driver.start import grid_and_time, requirements
 from outpace.driver.start.initial_state import OwnCase, set_initial_state, spin_up, starting_from
 from outpace.driver.start.loading import ConfigLike, as_config
 from outpace.dsl import BuildError, Space, find_compiler
-from outpace.dsl.backends.choice import canonical, require
+from outpace.dsl.backends.choice import canonical, has_proven_gpu, require
 from outpace.fv3core.grid import Grid
 from outpace.util.parallel.job import cores_per_rank, duplicate, world
 
 logger = logging.getLogger(__name__)
+
+#: `auto` takes a GPU that has this many times a CPU's memory free, since more scratch is whole.
+_GPU_MEMORY = 3.0
 
 
 class Model(BareModel):
@@ -64,12 +67,16 @@ def _make_space(config: Config, comm: Any) -> Space:
     except ValueError as error:
         raise InputError(f"layout: {error}").on_all_ranks() from None
     backend = config.backend
+    if backend == "auto" and decomposition.ranks == 1 and config.threads is None:
+        needed = _GPU_MEMORY * requirements.memory_per_process(config, 1)
+        backend = "cuda" if has_proven_gpu(needed) else backend
     if backend == "auto" and decomposition.maximum(np.array([find_compiler() is None]))[0]:
         logger.warning(
             "no C++ compiler was found, so this run uses the numpy backend, which is many times "
             "slower; install g++ or clang++, or name a compiler in CXX"
         )
         backend = "numpy"
+    backend = "simd:cpu" if backend == "auto" else backend
     with on_every_rank(comm):
         try:
             require(canonical(backend), to_run=config.run_mode != "Build")

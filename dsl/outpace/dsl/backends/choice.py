@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import get_args
 
 from outpace.dsl.backends.cuda.compilers import nvrtc_problem
@@ -37,6 +38,8 @@ BACKENDS = (
 )
 ALIASES = {"gt:cpu": "gt:cpu_ifirst"}
 AUTOMATIC = "auto"
+_PROVEN = ("90",)
+_DEVICE_FILE = Path("/dev/nvidiactl")
 _ON_GPU = ("cuda", "gt:gpu", "dace:gpu")
 
 RUN_MODES = get_args(RunMode)
@@ -50,12 +53,22 @@ _EXECUTORS: dict[str, Callable[[Context], Executor]] = {
 
 
 def canonical(name: str) -> str:
-    """The entry of `BACKENDS` that `name` stands for. "auto" is simd:cpu, or else numpy."""
+    """The entry of `BACKENDS` that `name` stands for.
+    "auto" is cuda on a kind of GPU that it has passed its tests on, else simd:cpu, or else numpy.
+    """
     if name == AUTOMATIC:
-        return "simd:cpu" if find_compiler() else "numpy"
+        return "cuda" if has_proven_gpu() else "simd:cpu" if find_compiler() else "numpy"
     if name not in (*BACKENDS, *ALIASES):
         raise ValueError(f"backend must be one of {', '.join(BACKENDS)}, not {name!r}")
     return ALIASES.get(name, name)
+
+
+def has_proven_gpu(free_bytes: float = 0.0) -> bool:
+    """The look at the device file spares other machines the loading of CUDA."""
+    if not _DEVICE_FILE.exists() or missing("cuda"):
+        return False
+    driver = CudaDriver()
+    return driver.architecture in _PROVEN and driver.free_bytes() >= free_bytes
 
 
 def missing(backend: str, *, to_run: bool = True) -> list[str]:

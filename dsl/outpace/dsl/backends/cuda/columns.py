@@ -136,7 +136,8 @@ class _ColumnPrinter(KernelPrinter):
         for window in streams:
             position = window.positions[-1] + 1
             yield f"const {window.array.dtype} n{window.name} = {self._near(window, position)};"
-            yield f"prefetch(&{self._near(window, position + _PREFETCH)});"
+            if _PREFETCH:
+                yield f"prefetch(&{self._near(window, position + _PREFETCH)});"
 
     def _advance(self, windows: Sequence[_Window], streams: Sequence[_Window]) -> Iterator[str]:
         for window in windows:
