@@ -133,7 +133,7 @@ class Config(Block):
 
     backend: Annotated[str, AnyCase] = Field(
         default="auto",
-        description="`simd:cpu`, or `numpy` without a C++ compiler; see `outpace info`",
+        description="By default the fastest [backend](backends.md) here; see `outpace info`",
     )
     orchestrate: bool = Field(
         default=False, description="Run whole steps as SDFGs, on a DaCe backend"
