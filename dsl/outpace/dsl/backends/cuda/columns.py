@@ -19,7 +19,7 @@ from outpace.dsl.runtime.storage import Buffer, Geometry
 _BLOCK = (2 * WARP, 1, 1)
 """Small, since a coarse grid has hardly enough columns for every multiprocessor."""
 
-_PREFETCH = 4
+_PREFETCH = 2
 """How many levels ahead of its loads a sweep asks the cache for a value."""
 
 
@@ -136,8 +136,7 @@ class _ColumnPrinter(KernelPrinter):
         for window in streams:
             position = window.positions[-1] + 1
             yield f"const {window.array.dtype} n{window.name} = {self._near(window, position)};"
-            if _PREFETCH:
-                yield f"prefetch(&{self._near(window, position + _PREFETCH)});"
+            yield f"prefetch(&{self._near(window, position + _PREFETCH)});"
 
     def _advance(self, windows: Sequence[_Window], streams: Sequence[_Window]) -> Iterator[str]:
         for window in windows:

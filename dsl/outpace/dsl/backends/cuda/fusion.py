@@ -9,8 +9,8 @@ from outpace.dsl.backends.cuda.demand import Demand, Lives, demand
 from outpace.dsl.backends.cuda.pieces import Piece
 from outpace.dsl.backends.cuda.regions import around
 
-# Costs are in additions for each column, from the bandwidth and arithmetic of an H100.
-_PASS = 27
+# Costs are in additions for each column. They are rough, and were chosen by timing an H100.
+_PASS = 12
 """One value to or from the device's memory."""
 _LOAD = 2
 """One value from the cache."""

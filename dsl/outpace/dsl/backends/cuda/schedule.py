@@ -36,10 +36,6 @@ from outpace.dsl.runtime.operations import (
 from outpace.dsl.runtime.scratch import Timeline, share
 from outpace.dsl.runtime.storage import Buffer
 
-#: A kernel on arrays of fewer bytes than this does not fill the device. So their memory rests for
-#: some launches before other scratch gets it, and independent kernels can run side by side.
-_SMALL, _REST = 32 << 20, 0
-
 
 @dataclass(eq=False)
 class Loop:
@@ -77,11 +73,7 @@ class Schedule:
         steps, by_launch = list(self._lower(operations)), Timeline()
         self._moments: dict[Step, int] = {}
         self._time(steps, by_launch)
-        resting = {
-            array: life._replace(last=life.last + _REST * (self._size(array) < _SMALL))
-            for array, life in by_launch.lifetimes.items()
-        }
-        blocks = share(resting, self._size)
+        blocks = share(by_launch.lifetimes, self._size)
         self._scratch = {array: context.pool.block(*block) for array, block in blocks.items()}
         self._births: dict[int, list[Buffer]] = defaultdict(list)
         for array, lifetime in by_launch.lifetimes.items() if context.poison else ():
