@@ -5,10 +5,10 @@ from __future__ import annotations
 import itertools
 import pickle
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TypeAlias, cast
+from typing import cast
 
 from outpace.dsl.backends.cuda.compilers import HostCompiler, Nvrtc
 from outpace.dsl.backends.cuda.graphs import Binding, Launcher
@@ -19,11 +19,10 @@ from outpace.dsl.build import cache
 from outpace.dsl.build.variant import Variant
 from outpace.dsl.compiler.annotations import Kind
 from outpace.dsl.errors import BuildError
+from outpace.dsl.runtime.actions import Action, perform, perform_loop
 from outpace.dsl.runtime.context import Context, KernelCounts
 from outpace.dsl.runtime.devices import Gpu, Host
-from outpace.dsl.runtime.operations import Leaf, Operation, Repeat
-
-Action: TypeAlias = Callable[[], object]
+from outpace.dsl.runtime.operations import Leaf, Operation
 
 EMULATED = "cuda:emulated"
 
@@ -74,7 +73,7 @@ class Plan:
         self._compiler.build(self._sources, context.cores)
 
     def __call__(self) -> None:
-        _perform(self._actions)
+        perform(self._actions)
 
     def counts(self) -> KernelCounts:
         counted = list(_counted(self._schedule.steps, self._context.device))
@@ -131,7 +130,7 @@ class Plan:
             for step in found:
                 if isinstance(step, Loop):
                     body = list(self._to_actions(step.steps))
-                    yield partial(_perform_loop, step.repeat, self._context.device, body)
+                    yield partial(perform_loop, step.repeat, self._context.device, body)
                 elif not isinstance(step, Launch):
                     yield step
 
@@ -163,13 +162,3 @@ def _counted(steps: Sequence[Step], device: Host) -> Iterator[Launch]:
             yield from list(_counted(step.steps, device)) * times
         elif isinstance(step, Launch):
             yield step
-
-
-def _perform_loop(repeat: Repeat, device: Host, actions: Sequence[Action]) -> None:
-    for _ in repeat.passes(device):
-        _perform(actions)
-
-
-def _perform(actions: Sequence[Action]) -> None:
-    for action in actions:
-        action()

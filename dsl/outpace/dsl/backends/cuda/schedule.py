@@ -21,6 +21,7 @@ from outpace.dsl.backends.cuda.points import point_launch
 from outpace.dsl.backends.cuda.printer import layout_of
 from outpace.dsl.build.variant import Variant
 from outpace.dsl.runtime import reductions
+from outpace.dsl.runtime.actions import perform_on_host
 from outpace.dsl.runtime.context import Context
 from outpace.dsl.runtime.devices import Host
 from outpace.dsl.runtime.mail import Mail, crosses_processes
@@ -145,7 +146,7 @@ class Schedule:
             case ExchangeCall():
                 yield from self._moves.local(part)
             case HostCall():
-                yield partial(_on_host, device, part.callback)
+                yield partial(perform_on_host, device, part.callback)
             case Reduction():
                 tallies = device.allocate(8 * part.tallies * reductions.words_in_tally(part))
                 yield self._moves.tally(part, tallies)
@@ -177,11 +178,6 @@ def _use(timeline: Timeline, arrays: Iterable[Buffer]) -> None:
     """A temporary carries nothing from one pass of a loop to the next."""
     temporaries = [array for array in arrays if isinstance(array, Temporary)]
     timeline.use([array for array in arrays if not isinstance(array, Temporary)], temporaries)
-
-
-def _on_host(device: Host, action: Callable[[], object]) -> None:
-    with device.paused():
-        action()
 
 
 def _merge(device: Host, call: Reduction, tallies: np.ndarray) -> None:

@@ -6,11 +6,10 @@ import ctypes
 import itertools
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -23,8 +22,8 @@ from outpace.dsl.backends.simd.runs import RunLayout
 from outpace.dsl.build.toolchain import toolchain
 from outpace.dsl.build.variant import Variant
 from outpace.dsl.runtime import reductions
+from outpace.dsl.runtime.actions import Action, perform, perform_loop
 from outpace.dsl.runtime.context import Context
-from outpace.dsl.runtime.devices import Host
 from outpace.dsl.runtime.mail import Mail, crosses_processes
 from outpace.dsl.runtime.operations import (
     ExchangeCall,
@@ -38,8 +37,6 @@ from outpace.dsl.runtime.operations import (
 from outpace.dsl.runtime.parameter import Parameter
 from outpace.dsl.runtime.storage import NAN_BYTE, Buffer, round_up
 from outpace.dsl.runtime.traffic import transfers
-
-Action: TypeAlias = Callable[[], object]
 
 
 class SimdExecutor:
@@ -79,7 +76,7 @@ class Plan:
         self._actions = self._to_actions(self._lower(memory.events))
 
     def __call__(self) -> None:
-        _perform(self._actions)
+        perform(self._actions)
 
     def profile(self) -> dict[Leaf, tuple[float, int]]:
         """Times are averaged over the threads. In a series, its first user pays for an array."""
@@ -189,9 +186,7 @@ class Plan:
     def _loop(self, repeat: Repeat, body: list[Node | Action]) -> Node | Action:
         nodes, count = [part for part in body if isinstance(part, Node)], repeat.count
         if len(nodes) < len(body) or callable(count):
-            return partial(
-                _perform_loop, repeat, self._context.device, self._to_actions(iter(body))
-            )
+            return partial(perform_loop, repeat, self._context.device, self._to_actions(iter(body)))
         if isinstance(count, Buffer):
             stops = self._memory.block(count).view(count.dtype)
         else:
@@ -224,13 +219,3 @@ class _Runner:
 
     def __call__(self, root: int) -> None:
         self.library.outpace_run(root, self.threads, self.is_profiling, self.flush_subnormals)
-
-
-def _perform_loop(repeat: Repeat, device: Host, actions: Sequence[Action]) -> None:
-    for _ in repeat.passes(device):
-        _perform(actions)
-
-
-def _perform(actions: Sequence[Action]) -> None:
-    for action in actions:
-        action()

@@ -24,8 +24,8 @@ from outpace.dsl.backends.stock.launches import (
 from outpace.dsl.backends.stock.moves import Moves
 from outpace.dsl.compiler.annotations import Kind
 from outpace.dsl.errors import StencilError
+from outpace.dsl.runtime.actions import perform_on_host
 from outpace.dsl.runtime.context import Context
-from outpace.dsl.runtime.devices import Host
 from outpace.dsl.runtime.mail import Mail, crosses_processes
 from outpace.dsl.runtime.operations import (
     ExchangeCall,
@@ -112,7 +112,7 @@ class Plan:
             case ExchangeCall():
                 yield from self._exchange(leaf)
             case HostCall():
-                yield partial(_on_host, self._context.device, leaf.callback)
+                yield partial(perform_on_host, self._context.device, leaf.callback)
             case Reduction():
                 yield partial(_reduce, self._context, self._placement, leaf)
 
@@ -170,11 +170,6 @@ class Plan:
 
     def _spare(self, name: object) -> Spare:
         return self._spares.setdefault(name, Spare(self._context.pool, name))
-
-
-def _on_host(device: Host, action: Callable[[], object]) -> None:
-    with device.paused():
-        action()
 
 
 def _reduce(context: Context, placement: Placement, call: Reduction) -> None:
