@@ -63,8 +63,8 @@ class Case:
             np.testing.assert_array_equal(array.data, values)
         return [tangent[array].data.copy() for array in self.arrays]
 
-    def adjoint(self):
-        adjoint = Adjoint(self.space, self.arrays, self.parameters)
+    def adjoint(self, **options):
+        adjoint = Adjoint(self.space, self.arrays, self.parameters, **options)
         self._set()
         for array, weight in zip(self.arrays, self.weights, strict=True):
             adjoint[array].data[...] = weight

@@ -50,15 +50,43 @@ def state_of(model):
     return model.to_dataset(*(variable.name for variable in prognostic(model.config)))
 
 
+def piece_of(tile, patch, decomposition):
+    """The patch's part of values whose last axes are y and x."""
+    rows, columns = (
+        size - cells
+        for size, cells in zip(
+            tile.shape[-2:], (decomposition.ny_tile, decomposition.nx_tile), strict=True
+        )
+    )
+    here = tile[..., patch.j0 :, patch.i0 :]
+    return here[..., : decomposition.ny + rows, : decomposition.nx + columns]
+
+
 def random_like(model, dataset, seed, power=1):
-    """Each variable at its own size to this `power`, and alike on any number of processes."""
-    decomposition, result = model.space.decomposition, dataset.copy(deep=True)
+    """Each variable at its own size to this `power`, and alike on any layout and processes."""
+    whole, result = model.space.decomposition, dataset.copy(deep=True)
     for number, (name, values) in enumerate(dataset.items()):
-        size = float(decomposition.maximum(np.abs(values.values).max(keepdims=True).ravel())[0])
-        for position, index in enumerate(values[values.dims[0]].values):
-            rng = np.random.default_rng([seed, number, index])
-            result[name][position] = (size or 1.0e-6) ** power * rng.normal(size=values.shape[1:])
+        size = float(whole.maximum(np.abs(values.values).max(keepdims=True).ravel())[0])
+        shape = np.array(values.shape[1:])
+        if whole.ranks > 1:
+            shape[-2:] += whole.ny_tile - whole.ny, whole.nx_tile - whole.nx
+        tiles = [np.random.default_rng([seed, number, n]).normal(size=shape) for n in range(6)]
+        if whole.ranks > 1:
+            tiles = [piece_of(tiles[patch.tile], patch, whole) for patch in whole.patches]
+        result[name][...] = (size or 1.0e-6) ** power * np.stack(tiles)
     return result
+
+
+def once(model, weights):
+    """Under MPI, without the second copy of each face that two patches of a tile hold."""
+    whole = model.space.decomposition
+    for values in weights.values() if whole.ranks > 1 else ():
+        for patch, piece in zip(whole.patches, values.values, strict=True):
+            if patch.i0 + whole.nx < whole.nx_tile:
+                piece[..., whole.nx :] = 0.0
+            if patch.j0 + whole.ny < whole.ny_tile:
+                piece[..., whole.ny :, :] = 0.0
+    return weights
 
 
 def inner_product(model, first, second):
@@ -72,7 +100,7 @@ def dot_product_test(model, steps, **options):
     change = random_like(model, state, 1)
     result = model.jvp(change, steps, variables=list(state), **options)
     # Weights that follow the result give a sum without cancellation.
-    weights = result * random_like(model, state, 2, -1) ** 2
+    weights = once(model, result * random_like(model, state, 2, -1) ** 2)
     gradient = model.vjp(weights, steps, **options)
     forward, backward = (
         inner_product(model, result, weights),

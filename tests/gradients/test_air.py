@@ -1,6 +1,5 @@
 """The derivatives of the three-dimensional models, from real weather over real terrain."""
 
-import sys
 from functools import cache
 
 import numpy as np
@@ -11,7 +10,7 @@ from outpace.driver import InputError, Model
 from outpace.dsl import CELLS, Adjoint, Array, Program, Tangent
 from outpace.dsl.compiler.annotations import Kind
 from outpace.dsl.derivatives.buffers import substituted
-from outpace.dsl.runtime.operations import Repeat, StencilCall
+from outpace.dsl.runtime.operations import GatherCall, Repeat, StencilCall, leaves
 from outpace.dsl.runtime.storage import Buffer
 from outpace.physics import PythonComponent
 from tests.gradients.checks import DOT_LIMIT, mismatch
@@ -24,8 +23,7 @@ from tests.gradients.models import (
     state_of,
     taylor_order,
 )
-from tests.gradients.test_model import JOB, after
-from tests.mpi.launch import mpiexec
+from tests.gradients.test_model import after, assert_the_same_under_mpi
 
 pytestmark = pytest.mark.long
 
@@ -40,15 +38,46 @@ def test_ten_steps(name, record_property):
     assert found < DOT_LIMIT
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_the_same_bits_on_another_layout(name):
+    found, expected = (
+        dot_product_test(m, 2) for m in (model_of(name, layout=(2, 2)), shared_model(name))
+    )
+    xr.testing.assert_equal(found[1], expected[1])
+    xr.testing.assert_equal(found[2], expected[2])
+
+
 @pytest.mark.mpi
-@pytest.mark.parametrize("name", ["dry", "moist"])
-def test_ten_steps_under_mpi(name, tmp_path):
+@pytest.mark.parametrize(("name", "ranks", "layout"), [("dry", 2, 1), ("moist", 5, 2)])
+def test_ten_steps_under_mpi(name, ranks, layout, tmp_path):
     _, *expected = dot_product_test(shared_model(name), 10)
-    status, output = mpiexec("-n", 2, sys.executable, *JOB, name, 1, tmp_path / "job.npz")
-    assert status == 0, output
-    found = np.load(tmp_path / "job.npz")
-    assert found["mismatch"] < DOT_LIMIT
-    np.testing.assert_array_equal(found["winds"], [each.u for each in expected])
+    assert_the_same_under_mpi(name, ranks, layout, expected, tmp_path)
+
+
+@pytest.mark.parametrize("name", list(CASES))
+def test_a_process_without_a_cube_corner_derives_the_same_stencils(name):
+    """It records no gathers, and must still agree with the others on what is exchanged."""
+    model = shared_model(name)
+    calls = list(leaves(model._step.operations))
+
+    def active_names(operations):
+        tangent = Tangent(model.space, [model.fields[name] for name in state_of(model)])
+        tangent.spread(operations)
+        return [tangent.active_names(call) for call in calls if isinstance(call, StencilCall)]
+
+    others = [call for call in calls if not isinstance(call, GatherCall)]
+    assert len(others) < len(calls) and active_names(others) == active_names(calls)
+
+
+def test_cuda_gives_the_bits_of_simd():
+    found = dot_product_test(model_of("moist", backend="cuda:emulated"), 1)
+    for ours, theirs in zip(found[1:], dot_product_test(shared_model("moist"), 1)[1:], strict=True):
+        xr.testing.assert_equal(ours, theirs)
+
+
+def test_float32():
+    """The limit is a thousand times the precision."""
+    assert dot_product_test(model_of("moist", precision=32), 2)[0] < 1.0e-4
 
 
 def calls_as_run(operations, device):

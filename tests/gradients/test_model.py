@@ -135,27 +135,23 @@ def test_other_layouts(model, ten_steps):
     mismatch, result, gradient = dot_product_test(model_of("shallow", layout=(2, 2), threads=2), 10)
     assert mismatch < DOT_LIMIT
     xr.testing.assert_equal(result, ten_steps[1])
-    for name, values in gradient.items():
-        np.testing.assert_allclose(values, ten_steps[2][name], 0.0, 1.0e-12 * abs(values).max())
+    xr.testing.assert_equal(gradient, ten_steps[2])
 
 
-@pytest.mark.mpi
-def test_the_same_bits_under_mpi(ten_steps, tmp_path):
-    status, output = mpiexec("-n", 2, sys.executable, *JOB, "shallow", 1, tmp_path / "job.npz")
+def assert_the_same_under_mpi(name, ranks, layout, expected, folder):
+    status, output = mpiexec("-n", ranks, sys.executable, *JOB, name, layout, folder / "job.npz")
     assert status == 0, output
-    found = np.load(tmp_path / "job.npz")
+    found = np.load(folder / "job.npz")
     assert found["mismatch"] < DOT_LIMIT
-    np.testing.assert_array_equal(found["winds"], [each.u for each in ten_steps[1:]])
+    np.testing.assert_array_equal(found["winds"], [each.u for each in expected])
 
 
-@pytest.mark.long
 @pytest.mark.mpi
-def test_the_bits_of_a_layout_do_not_depend_on_the_ranks(tmp_path):
-    for ranks in (2, 5):
-        path = tmp_path / f"{ranks}.npz"
-        status, output = mpiexec("-n", ranks, sys.executable, *JOB, "shallow", 2, path)
-        assert status == 0, output
-    np.testing.assert_array_equal(*(np.load(tmp_path / f"{n}.npz")["winds"] for n in (2, 5)))
+@pytest.mark.parametrize(
+    ("ranks", "layout"), [(2, 1), (5, 2), pytest.param(24, 2, marks=pytest.mark.long)]
+)
+def test_the_same_bits_under_mpi(ten_steps, ranks, layout, tmp_path):
+    assert_the_same_under_mpi("shallow", ranks, layout, ten_steps[1:], tmp_path)
 
 
 @pytest.mark.long

@@ -17,9 +17,10 @@ from outpace.dsl import (
     Tangent,
     stencil,
 )
-from outpace.dsl.derivatives import preparation
 from outpace.util.mesh.corners import scalar_corner_fill, vector_corner_fill
 from outpace.util.mesh.decomposition import Decomposition
+from outpace.util.mesh.gather import Gather
+from outpace.util.mesh.topology import CUBE, PERIODIC_PLANE
 from tests.gradients.checks import Case
 from tests.gradients.test_stencils import fields
 
@@ -44,8 +45,8 @@ def smooth(q, other, rate):
     space.copy(new, q, on=CELLS)
 
 
-def cube(**options):
-    return Space(Decomposition(8, (2, 2)), 3, poison=True, **options)
+def cube(layout=(1, 1), topology=CUBE, **options):
+    return Space(Decomposition(12, layout, topology=topology), 3, poison=True, **options)
 
 
 def everything(space):
@@ -75,23 +76,70 @@ def test_loops_exchanges_and_gathers():
     everything(cube()).check()
 
 
-def test_bits_do_not_depend_on_threads_fusion_or_unrolling(monkeypatch):
-    def case(**options):
+def test_bits_do_not_depend_on_threads_fusion_or_spare_memory():
+    def gradients(spare=0.0, **options):
         space = cube(**options)
         q, other = fields(space, CELLS, CELLS)
-        return Case(
-            space.record(lambda: [smooth(q, other, 1.0) for _ in space.repeat(3)]), [q, other]
-        )
+        program = space.record(lambda: [smooth(q, other, 1.0) for _ in space.repeat(3)])
+        has_loop = Adjoint(space, [q, other], spare=spare).of(program).stacked_bytes > 0
+        assert has_loop == (spare == 0.0)
+        return Case(program, [q, other]).adjoint(spare=spare)
 
-    expected = case().adjoint()
-    monkeypatch.setattr(preparation, "_MOST_UNROLLED", 0)
+    expected = gradients(spare=1.0e9)
     for options in ({}, {"threads": 3}, {"fuse": False}):
-        np.testing.assert_array_equal(case(**options).adjoint(), expected)
+        np.testing.assert_array_equal(gradients(**options), expected)
+
+
+def cut(tiles, space):
+    """The data of whole tiles, as that of a Space's patches."""
+    patches = space.decomposition.patches
+    return np.stack(
+        [tiles[p.tile, p.i0 :, p.j0 :][: space.nx + 7, : space.ny + 7] for p in patches]
+    )
+
+
+def in_cells(data):
+    return data[:, 3:-4, 3:-4]
+
+
+@pytest.mark.parametrize(
+    ("layout", "topology"), [((3, 3), CUBE), ((1, 2), CUBE), ((2, 3), PERIODIC_PLANE)]
+)
+def test_bits_do_not_depend_on_the_layout(layout, topology):
+    whole, parts = everything(cube(topology=topology)), everything(cube(layout, topology))
+    parts.start = [cut(values, parts.space) for values in whole.start]
+    for ours, theirs in zip(parts.weights, whole.weights, strict=True):
+        inner = in_cells(theirs).copy()
+        ours[...], theirs[...] = 0.0, 0.0
+        in_cells(theirs)[...] = inner
+        in_cells(ours)[...] = in_cells(cut(theirs, parts.space))
+    (*found, of_rate), (*expected, expected_of_rate) = parts.adjoint(), whole.adjoint()
+    assert of_rate == expected_of_rate != 0.0
+    for ours, theirs in zip(found, expected, strict=True):
+        np.testing.assert_array_equal(in_cells(ours), in_cells(cut(theirs, parts.space)))
+
+
+def test_the_weights_of_a_point_that_two_patches_hold_add_up():
+    space = cube((1, 2))
+    (v,) = fields(space, X_FACES)
+    adjoint = Adjoint(space, [v])
+    adjoint[v].view[:] = 1.0
+    adjoint.of(space.record(lambda: None))()
+    adjoint.show_on_all_copies([v])
+    assert adjoint[v].view[:][:2, :, 0, 0].tolist() == [6 * [1.0] + [2.0], [2.0] + 6 * [1.0]]
+
+
+def test_a_gather_from_the_halo_within_a_tile_is_refused():
+    space = cube((1, 2))
+    (q,) = fields(space, CELLS)
+    table = Gather.from_terms([((0, 1, 0, 0), 1.0, (0, 1, -1, 0))])
+    with pytest.raises(DerivativeError, match="a gather reads a point of another patch"):
+        Adjoint(space, [q]).of(space.record(lambda: space.gather(table, q)))
 
 
 @pytest.mark.long
 def test_cuda_gives_the_bits_of_simd():
-    ours, theirs = everything(cube()), everything(cube(backend="cuda:emulated"))
+    ours, theirs = everything(cube((2, 2))), everything(cube((2, 2), backend="cuda:emulated"))
     for found, expected in zip(
         theirs.tangent() + theirs.adjoint(), ours.tangent() + ours.adjoint(), strict=True
     ):

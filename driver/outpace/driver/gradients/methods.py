@@ -33,7 +33,8 @@ Cost: TypeAlias = Callable[[int, Any], tuple[float, Mapping[Any, Any]]]
 
 RATE = "tendencies."
 
-#: The bytes that checkpoints may take in a process, unless a limit is given.
+#: Unless a limit is given, a process may spend so many bytes on checkpoints, and as many again on
+#: values that it would otherwise compute twice within a step.
 _CHECKPOINT_BYTES = 2.0e9
 
 
@@ -159,7 +160,8 @@ class Differentiable(BareModel):
     ) -> xarray.Dataset:
         """`weighers` give the weights of some of the variables `names`, after so many steps."""
         extra = tuple(dict.fromkeys(_names(inputs)))
-        with self._course(Adjoint, extra, tendencies, [names]) as course:
+        spare = _CHECKPOINT_BYTES if memory is None else 0.0
+        with self._course(Adjoint, extra, tendencies, [names], spare=spare) as course:
             programs, first, last = course.programs, self.step_number, max(weighers)
             sample, stack = programs.sample(names), course.new_stack()
             start, step, sampling = map(course.derived, (programs.start, programs.step, sample))
@@ -195,6 +197,7 @@ class Differentiable(BareModel):
 
     def _as_gradient(self, course: Course[Adjoint], extra: tuple[str, ...]) -> xarray.Dataset:
         vectors, adjoint = self._vectors, course.derivative
+        adjoint.show_on_all_copies(course.inputs.values())
         result = self._datasets.get(vectors.state)
         for name in vectors.state:
             result[name] = vectors.as_gradient(result[name], adjoint[course.inputs[name]].view[:])
@@ -232,6 +235,7 @@ class Differentiable(BareModel):
         extra: tuple[str, ...],
         tendencies: Mapping[Any, Any] | None,
         sampled: list[tuple[str, ...]],
+        **settings: float,
     ) -> Iterator[Course[Kind]]:
         """The latest course of each kind is kept, since deriving one takes seconds."""
         if self.callbacks:
@@ -245,10 +249,10 @@ class Differentiable(BareModel):
             forced = self._force.load(rates) if rates else ()
         chosen = tuple(name for name in extra if not name.startswith(RATE))
         is_fixed = any(map(options.is_fixed, chosen))
-        key = (forced, chosen, (sampled, self.config) if is_fixed else None)
+        key = (forced, chosen, (sampled, self.config) if is_fixed else None, settings)
         if kind not in self._courses or self._courses[kind][0] != key:
             self._courses.pop(kind, None)
-            self._courses[kind] = key, self._new_course(kind, forced, chosen, sampled)
+            self._courses[kind] = key, self._new_course(kind, forced, chosen, sampled, settings)
         course, number = self._courses[kind][1], self.step_number
         try:
             with course.excursion():
@@ -262,6 +266,7 @@ class Differentiable(BareModel):
         forced: tuple[str, ...],
         chosen: tuple[str, ...],
         sampled: list[tuple[str, ...]],
+        settings: Mapping[str, float],
     ) -> Course[Kind]:
         programs, fields = _programs(self, forced), self.fields
         inputs = {name: fields[name] for name in self._vectors.state}
@@ -287,7 +292,8 @@ class Differentiable(BareModel):
             )
 
         try:
-            derivative = kind(self.space, inputs.values(), [direction(name) for name in chosen])
+            directions = [direction(name) for name in chosen]
+            derivative = kind(self.space, inputs.values(), directions, **settings)
         except DerivativeError as error:
             raise InputError(str(error)).on_all_ranks() from None
         return Course(derivative, programs, inputs)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,10 +20,10 @@ _KEPT = ("coordinates", "grid_mapping")
 
 
 class Vectors:
-    """In one process, a Dataset has once a face that two patches of a tile both hold.
+    """Two patches of a tile both hold the face between them.
 
-    A change there goes to both patches, so a gradient there is the sum of both. A result there is
-    that of the later patch, so a weight goes to that alone.
+    In one process a Dataset has that face once. Under MPI it has it in both patches: the weights
+    of the two then add up, and each has half of the gradient.
     """
 
     def __init__(self, model: ModelView, datasets: Datasets) -> None:
@@ -47,24 +47,24 @@ class Vectors:
         found = {name: np.array(self._datasets.on_patches(name, v)) for name, v in named.items()}
         whole = self._decomposition
         for values in found.values() if whole.ranks == 1 else ():
-            for patch, piece in zip(whole.patches, values, strict=True):
-                if patch.i0 + whole.nx < whole.nx_tile:
-                    piece[whole.nx :] = 0.0
-                if patch.j0 + whole.ny < whole.ny_tile:
-                    piece[:, whole.ny :] = 0.0
+            for face, is_high in self._shared_faces(values):
+                face *= not is_high
         return found
 
     def as_change(self, like: xarray.DataArray, values: np.ndarray) -> xarray.DataArray:
         """`values` has the axes (patch, x, y[, z])."""
-        result = self._filled(like, values, add=False)
+        result = self._filled(like, values)
         result.attrs |= {"long_name": f"change of {_title(like)}", "units": like.attrs["units"]}
         return result
 
     def as_gradient(
         self, like: xarray.DataArray, values: np.ndarray, *, of_rate: bool = False
     ) -> xarray.DataArray:
-        """Its units are those for a cost that is a pure number."""
-        result, units = self._filled(like, values, add=True), like.attrs["units"]
+        """`values` has a face's whole gradient in each patch. The cost is taken to have no unit."""
+        values = np.array(values)
+        for face, _ in self._shared_faces(values) if self._decomposition.ranks > 1 else ():
+            face *= 0.5
+        result, units = self._filled(like, values), like.attrs["units"]
         inverse = "1" if units == "1" else f"({units})-1"
         result.attrs |= {
             "long_name": f"gradient with respect to {'the tendency of ' * of_rate}{_title(like)}",
@@ -78,7 +78,20 @@ class Vectors:
             raise InputError(f"a variable is given under two names, among {', '.join(given)}")
         return named
 
-    def _filled(self, like: xarray.DataArray, values: np.ndarray, *, add: bool) -> xarray.DataArray:
+    def _shared_faces(self, values: np.ndarray) -> Iterator[tuple[np.ndarray, bool]]:
+        """Views of the faces between patches of a tile, and whether each is at a patch's end."""
+        whole = self._decomposition
+        for patch, piece in zip(whole.patches, values, strict=True):
+            for along, first, cells, of_tile in (
+                (piece, patch.i0, whole.nx, whole.nx_tile),
+                (piece.swapaxes(0, 1), patch.j0, whole.ny, whole.ny_tile),
+            ):
+                if len(along) > cells and first > 0:
+                    yield along[:1], False
+                if len(along) > cells and first + cells < of_tile:
+                    yield along[cells:], True
+
+    def _filled(self, like: xarray.DataArray, values: np.ndarray) -> xarray.DataArray:
         result = like.copy(data=np.zeros_like(like.values))
         result.attrs = {key: like.attrs[key] for key in _KEPT if key in like.attrs}
         target = result.values.transpose(0, *range(result.ndim - 1, 0, -1))
@@ -86,8 +99,7 @@ class Vectors:
             target[...] = values
             return result
         for patch, piece in zip(self._decomposition.patches, values, strict=True):
-            place = target[patch.tile, patch.i0 :, patch.j0 :][: piece.shape[0], : piece.shape[1]]
-            place[...] = place + piece if add else piece
+            target[patch.tile, patch.i0 :, patch.j0 :][: piece.shape[0], : piece.shape[1]] = piece
         return result
 
 

@@ -10,16 +10,18 @@ import numpy as np
 
 from outpace.dsl.compiler.annotations import Kind
 from outpace.dsl.compiler.domain import Box
-from outpace.dsl.derivatives import small_calls, transposes, variants
+from outpace.dsl.derivatives import small_calls, variants
 from outpace.dsl.derivatives.buffers import Reach, around, scratch_like
 from outpace.dsl.derivatives.derivative import Derivative, DerivedProgram
 from outpace.dsl.derivatives.directions import Direction
 from outpace.dsl.derivatives.kernels.adjoint import Role
+from outpace.dsl.derivatives.ownership import Ownership
 from outpace.dsl.derivatives.preparation import Preparation
 from outpace.dsl.derivatives.reductions import reduction_adjoint
 from outpace.dsl.derivatives.scopes import Scope, scopes, settle
 from outpace.dsl.derivatives.stack import Stack
 from outpace.dsl.derivatives.sweeps import Sweeps
+from outpace.dsl.derivatives.transposes import Transposes
 from outpace.dsl.derivatives.varied_gathers import effects
 from outpace.dsl.language.array import Array
 from outpace.dsl.language.space import Space
@@ -40,15 +42,28 @@ from outpace.dsl.runtime.storage import HALO, Buffer
 
 
 class Adjoint(Derivative):
-    """Adjoint programs. `adjoint[array]` is an array's *weight*: a cost's derivative by it."""
+    """Adjoint programs. `adjoint[array]` is an array's *weight*: a cost's derivative by it.
+
+    Where patches of a tile hold the same point, they must hold the same value. The weights that
+    they are given there add up, and a program leaves the point's whole weight with one of them.
+
+    Args:
+        spare: about how many more bytes a program may take, to compute less a second time.
+    """
 
     def __init__(
         self,
         space: Space,
         arrays: Iterable[Array] = (),
         parameters: Sequence[Parameter | Direction] = (),
+        *,
+        spare: float = 0.0,
     ) -> None:
+        arrays = list(arrays)
         super().__init__(space, arrays, parameters)
+        self._spare, self._given = spare, [array.buffer for array in arrays]
+        self._ownership = Ownership(space.decomposition)
+        self._transposes = Transposes(space, self._ownership)
         self._totals = [self._volume(space.real) for _ in parameters]
         self._rates = {
             (constant, number): Parameter(0.0)
@@ -67,15 +82,24 @@ class Adjoint(Derivative):
         that the run writes.
         """
         self.activate(program)
-        prepared = list(Preparation(self).block(program.operations))
+        prepared = list(Preparation(self, self._spare).block(program.operations))
         self.spread(prepared)
         sweeps = Sweeps(self)
-        operations = sweeps.there_and_back(prepared)
+        weights = map(self.partner, self._lasting_fields(prepared))
+        operations = [*self._transposes.to_owners(weights), *sweeps.there_and_back(prepared)]
         self._clear_sums(operations, (), scopes(operations))
         settle(operations)
         stacked = sum(stack.size * passes for stack, passes in sweeps.stacks.items())
         prepare = partial(self._prepare, list(sweeps.stacks))
         return DerivedProgram(self.space, operations, prepare, stacked)
+
+    def show_on_all_copies(self, arrays: Iterable[Array]) -> None:
+        """Have each patch that holds a point of these arrays show the point's whole weight.
+
+        The weights are then for reading only, until the next `clear`.
+        """
+        if operations := self._transposes.to_copies(self[array].buffer for array in arrays):
+            Program(self.space, operations)()
 
     def parameter_gradients(self) -> list[float]:
         """The weight of each of the `parameters`, summed over all runs since `clear`."""
@@ -103,15 +127,23 @@ class Adjoint(Derivative):
             for effect in effects(self, leaf, [value(b) or scratch_like(b) for b in leaf.buffers]):
                 total, weight = self._totals[effect.parameter], self.partner(effect.target)
                 own += [*effect.finding, effect.added(total, weight)]
-            return own + transposes.gather_adjoint(self.space, leaf, self.partner)
+            return [*own, self._transposes.gather(leaf, self.partner)]
         if isinstance(leaf, ExchangeCall):
             transfers = [each for each in leaf.transfers if each.buffers[0] in self.active]
-            return transposes.exchange_adjoint(self.space, transfers, self.partner)
+            return self._transposes.exchange(transfers, self.partner)
         if isinstance(leaf, Reduction):
-            return reduction_adjoint(self.space, leaf, self.partner)
+            sharing = reduction_adjoint(self.space, leaf, self.partner)
+            return [*sharing, *self._transposes.to_owners([self.partner(leaf.source)])]
         weights = (self.partner(buffer) for buffer in leaf.buffers if buffer in self.active)
         callback = partial(self.callback_of(leaf).adjoint, self.__getitem__)
         return [HostCall(callback, (*leaf.buffers, *weights))]
+
+    def _lasting_fields(self, operations: Sequence[Operation]) -> list[Buffer]:
+        """Those that may be given a weight, in the same order in every process."""
+        calls = (leaf for leaf in leaves(operations) if not isinstance(leaf, GatherCall))
+        written = (buffer for call in calls for buffer in call.writes if buffer in self.active)
+        lasting = (b for b in written if b.memory is not None and b.kind is not Kind.PROFILE)
+        return list(dict.fromkeys((*self._given, *lasting)))
 
     def _volume(self, dtype: np.dtype) -> Buffer:
         return self.zeros(Kind.VOLUME, dtype, self.space.geometry.levels(Kind.VOLUME))
@@ -135,7 +167,7 @@ class Adjoint(Derivative):
 
     def _stencil(
         self, call: StencilCall, value: Callable[[Buffer], Buffer | None]
-    ) -> Iterator[StencilCall]:
+    ) -> Iterator[Operation]:
         names, uses = self.active_names(call), call.variant.footprint.fields
         given = {n: x for n, x in (call.arguments | call.scalars).items() if n in names}
         constants = {
@@ -183,10 +215,14 @@ class Adjoint(Derivative):
             elif argument.role is Role.OWED and (needed[name].read or needed[name].vertical):
                 self._sums.add(arguments[name])
         yield adjoint
+        offsets = {debt: offset for debts in owed.values() for offset, debt in debts.items()}
+        levels = max((reach[debt].k + reach[debt].nk for debt in offsets), default=0)
+        yield from self._transposes.debts(offsets, levels)
         for of, debts in owed.items():
             box = around(reach[debt] for debt in debts.values())
             self._sums.update(debt for debt in debts.values() if reach[debt] != box)
-            yield small_calls.collect(self.space, self.partner(call.arguments[of]), debts, box)
+            weight = self.partner(call.arguments[of])
+            yield small_calls.collect(self.space, self._ownership, weight, debts, box)
 
     def _clear_sums(
         self, operations: list[Operation], scope: Scope, homes: dict[Buffer, Scope]

@@ -10,19 +10,23 @@ import numpy as np
 from outpace.dsl.derivatives import variants
 from outpace.dsl.derivatives.buffers import grown, scratch_like, substituted, written_by
 from outpace.dsl.derivatives.derivative import Derivative
+from outpace.dsl.derivatives.sweeps import passed_on
 from outpace.dsl.runtime.operations import Operation, Reduction, Repeat, StencilCall, leaves
 from outpace.dsl.runtime.storage import Buffer
 
-#: A loop of no more calls than this, in all its passes, is written out. That spares computing
-#: each pass once more, and costs the memory for all that the passes leave for the way back.
-_MOST_UNROLLED = 120
+#: No loop is written out to more calls than this, since deriving them would take too long.
+_MOST_UNROLLED = 2000
 
 
 class Preparation:
-    """The result has scratch of its own, and only lasting arrays carry values round its loops."""
+    """The result has scratch of its own, and only lasting arrays carry values round its loops.
 
-    def __init__(self, derivative: Derivative) -> None:
-        self._derivative = derivative
+    A loop that is written out need not compute each pass once more on the way back, but all its
+    passes then keep their values at once. So loops are written out until that takes `spare` bytes.
+    """
+
+    def __init__(self, derivative: Derivative, spare: float) -> None:
+        self._derivative, self._spare = derivative, spare
         self._copies: dict[Buffer, Buffer] = {}
 
     def block(self, operations: Sequence[Operation]) -> Iterator[Operation]:
@@ -44,7 +48,7 @@ class Preparation:
         scratch = [buffer for buffer in written_by(calls) if buffer.memory is None]
         may_unroll = loop.is_fixed and not any(isinstance(call, Reduction) for call in calls)
         passes = loop.times(self._derivative.space.device) if loop.is_fixed else 0
-        if passes == 1 or (may_unroll and passes * len(calls) <= _MOST_UNROLLED):
+        if passes == 1 or (may_unroll and self._affords(loop, passes)):
             for _ in range(passes):
                 for buffer in (buffer for buffer in scratch if id(loop) in buffer.born_in):
                     self._copies.pop(buffer, None)
@@ -53,6 +57,17 @@ class Preparation:
         yield replace(loop, body=list(self.block(loop.body)))
         for buffer in (buffer for buffer in scratch if id(loop) not in buffer.born_in):
             self._derivative.space.memory_of(self._copies[buffer])
+
+    def _affords(self, loop: Repeat, passes: int) -> bool:
+        """All processes decide alike, since the answer changes their exchanges."""
+        space = self._derivative.space
+        each = sum(space.geometry.size(b.kind, b.dtype) for b in passed_on(loop.body))
+        calls = passes * len(list(leaves(loop.body)))
+        needed, calls = space.decomposition.maximum(np.array([(passes - 1) * each, calls], float))
+        if needed > self._spare or calls > _MOST_UNROLLED:
+            return False
+        self._spare -= needed
+        return True
 
     def _stencil(self, call: StencilCall) -> Iterator[StencilCall]:
         variant, box = call.variant, call.box

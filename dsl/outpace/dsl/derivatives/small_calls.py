@@ -6,18 +6,17 @@ from collections.abc import Mapping
 from functools import cache, partial, reduce
 from typing import Any
 
-import numpy as np
-
 from outpace.dsl.build.variant import Variant
 from outpace.dsl.compiler import ir
 from outpace.dsl.compiler.annotations import Kind
 from outpace.dsl.compiler.domain import Box
 from outpace.dsl.derivatives.buffers import Reach, around, common
 from outpace.dsl.derivatives.kernels.expressions import BOTTOM, TOP, apply, select, zero
+from outpace.dsl.derivatives.ownership import Ownership
 from outpace.dsl.derivatives.variants import DerivedVariant
 from outpace.dsl.language.space import Space
 from outpace.dsl.runtime.operations import StencilCall
-from outpace.dsl.runtime.storage import HALO, Buffer
+from outpace.dsl.runtime.storage import Buffer
 
 
 def point(name: str, buffer: Buffer, di: int = 0, dj: int = 0) -> ir.Access:
@@ -51,27 +50,25 @@ def copy(source: Buffer, target: Buffer, box: Box) -> StencilCall:
 
 
 def collect(
-    space: Space, weight: Buffer, owed: Mapping[tuple[int, int], Buffer], box: Box
+    space: Space,
+    ownership: Ownership,
+    weight: Buffer,
+    owed: Mapping[tuple[int, int], Buffer],
+    box: Box,
 ) -> StencilCall:
-    """Have each point take what the points of `box` owe to it, from each offset in turn."""
-    shifted = [box._replace(i=box.i + di, j=box.j + dj) for di, dj in owed]
+    """Have each owner take what the points of `box` owe to it, from each offset in turn."""
+
+    def mask(di: int, dj: int) -> Buffer:
+        return space.surface(ownership.is_owed(box, di, dj)).buffer
+
     terms: list[ir.Expression] = [point("target", weight)]
     sources = {}
     for number, ((di, dj), buffer) in enumerate(owed.items()):
+        key = ("is owed", box.i, box.j, box.ni, box.nj, di, dj)
         sources[f"owed_{number}"] = buffer
-        sources[f"is_owed_{number}"] = mask = _mask(space, shifted[number])
+        sources[f"is_owed_{number}"] = is_owed = space.pool.shared(key, partial(mask, di, dj))
         debt = point(f"owed_{number}", buffer, -di, -dj)
-        terms.append(select(point(f"is_owed_{number}", mask), debt))
-    reach = common(around(shifted), Reach(space.geometry).whole(weight))
+        terms.append(select(point(f"is_owed_{number}", is_owed), debt))
+    reached = [box._replace(i=box.i + di, j=box.j + dj) for di, dj in owed]
+    reach = common(around([box, *reached]), Reach(space.geometry).whole(weight))
     return assignment("collect", weight, reduce(partial(apply, "+"), terms), reach, **sources)
-
-
-def _mask(space: Space, box: Box) -> Buffer:
-    """True in the columns of `box`."""
-
-    def make() -> Buffer:
-        i, j = np.mgrid[-HALO : space.nx + 1 + HALO, -HALO : space.ny + 1 + HALO]
-        inside = (i >= box.i) & (i < box.i + box.ni) & (j >= box.j) & (j < box.j + box.nj)
-        return space.surface(inside).buffer
-
-    return space.pool.shared(("columns of", box.i, box.j, box.ni, box.nj), make)

@@ -8,15 +8,15 @@ arrays that it carries, for each pass, and computes each pass again in the same 
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple, Protocol
 
 from outpace.dsl.compiler.annotations import Kind
 from outpace.dsl.compiler.domain import Box
-from outpace.dsl.derivatives import small_calls
+from outpace.dsl.derivatives import small_calls, variants
 from outpace.dsl.derivatives.buffers import (
     Reach,
     around,
@@ -39,7 +39,7 @@ from outpace.dsl.runtime.operations import (
 from outpace.dsl.runtime.storage import Buffer
 
 #: A stretch has at most so many calls, so that its scratch fits the cache.
-_LONGEST_STRETCH = 60
+_LONGEST_STRETCH = 200
 
 #: What a loop whose count varies is allowed for, when memory is planned.
 _LIKELY_PASSES = 3
@@ -137,12 +137,14 @@ class Sweeps:
         def place(buffer: Buffer) -> Buffer:
             return places.get(buffer, buffer)
 
+        def value(notes: dict[Buffer, Buffer], buffer: Buffer) -> Buffer | None:
+            return notes.get(buffer, place(buffer) if self._has_values(buffer) else None)
+
         again: list[Operation] = []
         back: list[Operation] = []
         for call in calls:
-            adjoint = self._rules.adjoint_of(
-                call, lambda buffer: place(buffer) if self._has_values(buffer) else None
-            )
+            notes = _notes(call)
+            adjoint = self._rules.adjoint_of(call, partial(value, notes))
             back[:0] = adjoint
             for buffer, box in self._reach.of(adjoint):
                 needs[buffer].add(box)
@@ -153,7 +155,7 @@ class Sweeps:
                     if self._has_values(buffer) and boxes[buffer]:
                         again.append(small_calls.copy(old, places[buffer], around(boxes[buffer])))
                 self._written.add(buffer)
-            again.append(substituted(call, place))
+            again.append(substituted(_noting(call, notes) if adjoint and notes else call, place))
         return [*_needed(again, back), *back]
 
     def _loop(self, loop: Repeat) -> _Ways:
@@ -187,6 +189,32 @@ class Sweeps:
         stack = Stack(self._rules.space.device, buffers)
         self.stacks[stack] = depth
         return stack
+
+
+def passed_on(operations: Sequence[Operation]) -> list[Buffer]:
+    """The 3D arrays that the way out would keep: those that these write, and use in two units."""
+    uses = Counter(
+        buffer
+        for unit in _units(operations)
+        for buffer in {buffer for leaf in leaves(unit) for buffer in leaf.buffers}
+    )
+    return [b for b in written_by(operations) if b.kind is Kind.VOLUME and uses[b] > 1]
+
+
+def _notes(call: Leaf) -> dict[Buffer, Buffer]:
+    if not isinstance(call, StencilCall):
+        return {}
+    noted = (call.arguments[name] for name in variants.notes_of(call.variant))
+    return {buffer: scratch_like(buffer) for buffer in noted}
+
+
+def _noting(call: Leaf, notes: dict[Buffer, Buffer]) -> StencilCall:
+    assert isinstance(call, StencilCall)
+    names = variants.notes_of(call.variant)
+    added = {note: notes[call.arguments[name]] for name, note in names.items()}
+    return StencilCall(
+        variants.noting(call.variant), call.arguments | added, call.scalars, call.box
+    )
 
 
 def _needed(out: Sequence[Operation], back: Sequence[Operation]) -> list[Operation]:

@@ -13,7 +13,7 @@ from outpace.dsl.build import cache
 from outpace.dsl.build.variant import Variant
 from outpace.dsl.compiler import ir
 from outpace.dsl.compiler.footprint import Footprint, footprint
-from outpace.dsl.derivatives.kernels import activity, adjoint, pieces, tangent
+from outpace.dsl.derivatives.kernels import activity, adjoint, notes, pieces, tangent
 from outpace.dsl.derivatives.kernels.expressions import renamed, tidied
 from outpace.dsl.errors import DerivativeError
 
@@ -85,6 +85,16 @@ def pieces_of(variant: Variant, levels: int) -> list[tuple[Variant, pieces.Piece
     with _naming(variant):
         found = pieces.pieces(kernel, levels) if pieces.needs_cutting(kernel) else []
     return [(_beside(variant, piece.kernel), piece) for piece in found]
+
+
+@once
+def notes_of(variant: Variant) -> dict[str, str]:
+    return notes.notes_of(kernel_of(variant))
+
+
+@once
+def noting(variant: Variant) -> Variant:
+    return _beside(variant, notes.noting(kernel_of(variant), notes_of(variant)))
 
 
 @once

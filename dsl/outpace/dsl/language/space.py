@@ -411,8 +411,8 @@ class Space:
             arrays = (field,) if isinstance(field, Array) else tuple(field)
             buffers = self._alike(arrays)
             levels = arrays[0].extent[3] if buffers[0].kind is Kind.VOLUME else 1
-            table = make(self.decomposition, tuple(array.stagger for array in arrays))
-            transfers.append(Transfer(table, buffers, levels))
+            table_for = partial(make, staggers=tuple(array.stagger for array in arrays))
+            transfers.append(Transfer(table_for(self.decomposition), buffers, levels, table_for))
         if transfers:
             self.submit(ExchangeCall(tuple(transfers)))
 

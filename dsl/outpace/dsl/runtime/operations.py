@@ -18,6 +18,7 @@ from outpace.dsl.errors import StencilError
 from outpace.dsl.runtime.devices import Host
 from outpace.dsl.runtime.parameter import Parameter, Trip
 from outpace.dsl.runtime.storage import HALO, MARGIN, Buffer, Geometry
+from outpace.util.mesh.decomposition import Decomposition
 from outpace.util.mesh.gather import Gather
 from outpace.util.mesh.halo import Exchange
 
@@ -154,6 +155,8 @@ class Transfer:
     table: Exchange
     buffers: tuple[Buffer, ...]
     levels: int
+    table_for: Callable[[Decomposition], Exchange] | None = None
+    """Makes the table of a recorded exchange for another layout."""
 
 
 @dataclass(eq=False)
