@@ -58,7 +58,8 @@ class Place:
 
 
 class _Writer:
-    def __init__(self, seed):
+    def __init__(self, seed, sideways_in_sweeps):
+        self.sideways_in_sweeps = sideways_in_sweeps
         self.random = random.Random(seed)
         self.numbers = itertools.count()
 
@@ -204,9 +205,11 @@ class _Writer:
         lines = [f"with computation({order}):"]
         for interval, offsets in reversed(intervals) if order == "BACKWARD" else intervals:
             tiers = self.pick((2,), (2,), (2, 2), (0, 2), (1, 2), (1,))
+            is_plain = order != "PARALLEL" and not self.sideways_in_sweeps
+            tiers = (TOP_TIER,) if is_plain else tiers
             place = Place(0, order != "PARALLEL", offsets, tiers)
             lines.append(f"    with interval({interval}):")
-            if 1 not in tiers:
+            if 1 not in tiers and not is_plain:
                 shifted = f"shifted{next(self.numbers)}"
                 lines.append(f"        {shifted} = {self.real(replace(place, tier=1), 1)}")
                 lines.append(
@@ -233,6 +236,9 @@ class _Writer:
         return HEADER + "".join(f"    {line}\n" for line in lines)
 
 
-def stencil_source(seed):
-    """A module that defines the stencil `generated`."""
-    return _Writer(seed).stencil()
+def stencil_source(seed, *, sideways_in_sweeps=True):
+    """A module that defines the stencil `generated`.
+
+    It may have no adjoint if what a sweep writes is read sideways.
+    """
+    return _Writer(seed, sideways_in_sweeps).stencil()

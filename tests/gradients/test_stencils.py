@@ -247,11 +247,17 @@ def test_what_has_no_adjoint_is_refused_by_name(call, message):
 @pytest.mark.long
 @pytest.mark.parametrize("seed", range(int(os.environ.get("OUTPACE_TEST_SEEDS", "8"))))
 def test_random_stencils(seed, tmp_path, monkeypatch):
-    source = stencil_source(seed).replace("float32(", "float64(")
+    source = stencil_source(seed, sideways_in_sweeps=False).replace("float32(", "float64(")
     generated = load(source, tmp_path / f"generated_{seed}.py", monkeypatch)
     size, nz, domain = SHAPES[seed % len(SHAPES)]
     space = Space(Decomposition(size, owned=(0, 1)), nz, poison=True)
     arguments = random_arguments(space, seed) | {"rate": space.parameter(0.4)}
     names = ("a", "b", "searched", "out", "wide", "wide_out", "smooth", "plane", "plane_out")
-    program = space.record(lambda: generated(**arguments, on=domain))
+    first_count = space.array(CELLS, dtype="int32")
+
+    def work():
+        space.copy(first_count, arguments["count_out"], on=domain)
+        generated(**arguments, on=domain)
+
+    program = space.record(work)
     Case(program, [arguments[name] for name in names], [arguments["rate"]]).check(differences=False)

@@ -99,7 +99,13 @@ class Derivative:
         """
         for program in programs:
             program.compile()
-        self.spread([leaf for program in programs for leaf in leaves(program.operations)])
+        calls = [leaf for program in programs for leaf in leaves(program.operations)]
+        self.spread(calls)
+        count = sum(len(self.active_names(c)) for c in calls if isinstance(c, StencilCall))
+        if self.space.decomposition.maximum(np.array([count, -count], float)).sum():
+            raise DerivativeError(
+                "the processes disagree on what varies; only some record a gather or a stencil"
+            )
 
     def spread(self, operations: Sequence[Operation]) -> None:
         count = -1
@@ -166,10 +172,23 @@ class Derivative:
             return
         if isinstance(leaf, GatherCall) and any(leaf.table in d.tables for d in self.directions):
             yield from leaf.buffers
-        is_exchange = isinstance(leaf, ExchangeCall)
-        for group in [t.buffers for t in leaf.transfers] if is_exchange else [leaf.buffers]:  # type: ignore[union-attr]
+        for group in _coupled(leaf):
             if any(buffer in self.active or buffer in self.constants for buffer in group):
                 yield from (b for b in group if b in leaf.writes and b.dtype.kind == "f")
+
+
+def _coupled(leaf: Leaf) -> list[tuple[Buffer, ...]]:
+    """Groups of its buffers that are active together.
+
+    Only processes with a cube's corner record a gather, and all must agree on what is active. So a
+    gather couples just the arrays that one of its terms joins, as the stencil that it mends does.
+    """
+    if isinstance(leaf, ExchangeCall):
+        return [transfer.buffers for transfer in leaf.transfers]
+    if isinstance(leaf, GatherCall):
+        pairs = set(zip(leaf.table.target.field, leaf.table.source.field, strict=True))
+        return [(leaf.buffers[target], leaf.buffers[source]) for target, source in pairs]
+    return [leaf.buffers]
 
 
 class DerivedProgram(Program):

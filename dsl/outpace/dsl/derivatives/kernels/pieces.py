@@ -95,7 +95,7 @@ def _bodies(
     )
     if is_carried and len(bodies) > 1:
         raise DerivativeError(
-            "a sweep reads sideways what it has written; give that part a computation of its own"
+            "what a sweep writes is read sideways; give that part a computation of its own"
         )
     return bodies
 
