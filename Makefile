@@ -34,13 +34,14 @@ validate: install
 # Runs pytest with the arguments $(2) on each backend of $(1), and notes in $$status if any fails.
 on_each = for name in $(1); do $(BIN)/pytest --backend $$name $(2) $(PYTEST_ARGS) || status=1; done
 WHOLE_MODEL := tests/backends/test_whole_model.py
+CLIMATE := tests/physics/climate/test_whole_runs.py::test_a_stock_backend_gives_the_answers_of_simd
 AGAINST_FORTRAN := tests/savepoints/test_savepoints.py \
 	tests/driver/test_idealised_options.py::test_option_set_matches_the_fortran
 
 # Takes hours at first. Kernels are cached as they are built, so it resumes where it was stopped.
 test-backends: install
 	status=0; \
-	$(call on_each,$(CPU_BACKENDS),$(WHOLE_MODEL) $(AGAINST_FORTRAN)); \
+	$(call on_each,$(CPU_BACKENDS),$(WHOLE_MODEL) $(AGAINST_FORTRAN) $(CLIMATE)); \
 	$(call on_each,$(GPU_BACKENDS),$(WHOLE_MODEL) -k compiles); \
 	exit $$status
 

@@ -8,11 +8,12 @@ import shutil
 import numpy as np
 import pytest
 
-from outpace.driver import Model, load_config
+from outpace.driver import Model, config_from_dict, load_config
 from outpace.driver.cli import bundled
 from outpace.driver.loop.budgets import BudgetMeter
 from outpace.driver.model.derived.rates import RATES
-from outpace.driver.model.sampling import Statistic
+from outpace.driver.model.sampling import Covariance, Statistic
+from outpace.driver.model.surfaces import Surfaces
 from outpace.driver.model.variables import catalog
 from outpace.dsl import Program, Space
 from outpace.dsl.backends.stock.compilers import find_nvcc
@@ -24,6 +25,9 @@ from tests.driver.cases import COMMAND, assert_same_bits, copy_case, outpace
 from tests.driver.test_against_fortran import run_and_compare
 from tests.driver.test_idealised_options import FORTRAN, start
 from tests.mpi.launch import started
+from tests.physics.climate.made_up import write_surface
+from tests.physics.radiation.made_up import write_tables
+from tests.weather.made_up import HOUR, TIME, dataset
 
 pytestmark = pytest.mark.stock_backend
 
@@ -48,6 +52,9 @@ EXAMPLES = (
         "supercell",
         "nx_tile=8 ny_tile=8 physics=gfdl_simple_physics " + simple_physics(zero_winds=True),
     ),
+    ("aquaplanet", "nx_tile=8 output.rates.variables=convection_temperature_tendency"),
+    ("earth", "nx_tile=8"),
+    ("earth", "nx_tile=8 physics.earth_surface.sea=slab"),
     ("shallow_water", "nx_tile=8 initialization.type=polar_vortex"),
     ("mountain_waves", "nx_tile=16 initialization.type=sheared_ridge"),
 )
@@ -147,15 +154,27 @@ def all_variants(reference_root, backend, tmp_path_factory, monkeypatch):
     runs = [(run["case"], run["options"]) for run in FORTRAN.values()]
     # The last run's grid sets DaCe's block, so the orchestrated test below shares these kernels.
     runs += [("c12_moist", options) for options in (*OTHER_SCHEMES, ASKING)]
+    data = tmp_path_factory.mktemp("data")
+    write_surface(data), write_tables(data)
     with monkeypatch.context() as patch:
+        patch.setenv("OUTPACE_DATA", str(data))
         patch.setattr(Space, "submit", noting)
         patch.setattr(Program, "compile", lambda *_: None)
         for name, options in EXAMPLES:
             Model(load_config(bundled.FOLDER / f"{name}.yaml", [*options.split(), *building]))
+        for number in range(2):
+            analysis = dataset(15.0, time=TIME + number * HOUR).drop_attrs()
+            analysis.to_netcdf(data / f"analysis{number}.nc")
+        start_from = {"type": "analysis", "config": {"path": str(data / "analysis0.nc")}}
+        nudging = {"type": "nudging", "path": str(data / "analysis?.nc")}
+        keys = {"nx_tile": 8, "initialization": start_from, "physics": [nudging]}
+        Model(config_from_dict(keys, building))
         for case, options in runs:
             monkeypatch.chdir(tmp_path_factory.mktemp("run"))
             model = start(reference_root, case, options, *building)
         all_output(model), BudgetMeter(model)
+        Covariance(model, ["pt"], None)
+        Covariance(model, ["pt*pressure"], Surfaces("height", (5.0e3,)))
     return variants, model
 
 

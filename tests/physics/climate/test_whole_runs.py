@@ -1,11 +1,16 @@
 """The suites in the model: their output, their restarts, and their bits everywhere."""
 
+import shutil
+
 import numpy as np
 import pytest
 import xarray as xr
 import yaml
 
 from outpace.driver import Model, load_config, simulate
+from outpace.physics.lookup import SUITES
+from tests.driver.cases import COMMAND, assert_same_bits
+from tests.mpi.launch import mpiexec
 from tests.physics.climate.columns import Columns
 
 SCHEMES = [
@@ -17,8 +22,8 @@ SCHEMES = [
 ]
 
 
-def results(**config):
-    columns = Columns(SCHEMES, **config)()
+def results(schemes=SCHEMES, **config):
+    columns = Columns(schemes, **config)()
     names = columns.model.config.component_variables
     return columns.rates | {name: columns[name] for name in names}
 
@@ -36,6 +41,30 @@ def test_every_scheme_gives_the_answers_of_simd(config, tolerance):
     usual, other = results(backend="simd:cpu"), results(**{"backend": "simd:cpu"} | config)
     for name, values in usual.items():
         assert np.abs(other[name] - values).max() <= tolerance * np.abs(values).max(), name
+
+
+@pytest.mark.stock_backend
+@pytest.mark.parametrize(
+    "schemes", ["aquaplanet", SUITES["earth"][1:]], ids=["aquaplanet", "earth"]
+)
+def test_a_stock_backend_gives_the_answers_of_simd(schemes, backend):
+    usual, other = (results(schemes, backend=name) for name in ("simd:cpu", backend))
+    for name, values in usual.items():
+        assert np.abs(other[name] - values).max() <= 1e-9 * np.abs(values).max(), name
+
+
+@pytest.mark.long
+@pytest.mark.mpi
+@pytest.mark.parametrize(("suite", "start"), [("earth", "rest"), ("aquaplanet", "aquaplanet")])
+def test_the_same_bits_under_mpi(suite, start, tmp_path):
+    config = {"nx_tile": 8, "physics": suite, "initialization": start, "precision": 32, "hours": 3}
+    config["restart_config"] = {"save_restart": True}
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
+    assert simulate(config)
+    shutil.move("RESTART", "alone")
+    status, output = mpiexec("-n", 5, *COMMAND, "config.yaml", "layout=2,1")
+    assert status == 0, output
+    assert_same_bits("RESTART", "alone")
 
 
 @pytest.mark.long
