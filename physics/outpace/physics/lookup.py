@@ -38,8 +38,8 @@ SUITES = {
     "aquaplanet": ("grey_radiation", "convection", "condensation", "sea_surface"),
     "earth": (
         "microphysics",
-        {"type": "radiation", "convective_clouds": True, "cloud_water": 0.005},
-        {"type": "convection", "humidity": 0.8, "ice": True, "clouds": True},
+        {"type": "radiation", "convective_clouds": True, "cloud_water": 0.008},
+        {"type": "convection", "humidity": 0.6, "time_scale": 10800.0, "ice": True, "clouds": True},
         "mountain_drag",
         "earth_surface",
     ),

@@ -60,12 +60,12 @@ class EarthSurface(Ground):
             default=3.0, ge=0.01, description=TurbulenceOptions.model_fields["gust"].description
         )
         critical_richardson: float = Field(
-            default=0.25,
+            default=0.1,
             gt=0.0,
             description=TurbulenceOptions.model_fields["critical_richardson"].description,
         )
         mixing_length: float = Field(
-            default=30.0,
+            default=10.0,
             ge=0.0,
             description=TurbulenceOptions.model_fields["mixing_length"].description,
         )
@@ -89,7 +89,7 @@ class EarthSurface(Ground):
         emissivity: float = Field(default=0.98, gt=0.0, le=1.0, description="Of every surface")
         bucket: float = Field(default=150.0, gt=0.0, description="The soil's most water (kg/m²)")
         plant_resistance: float = Field(
-            default=70.0, ge=0.0, description="To evaporation from land without snow (s/m)"
+            default=200.0, ge=0.0, description="To evaporation from land without snow (s/m)"
         )
 
     takes_precipitation = True
