@@ -8,7 +8,7 @@ GPU_BACKENDS ?= dace:gpu gt:gpu
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install run docs test validate test-backends test-gpu lint
+.PHONY: install run docs test test-learning validate test-backends test-gpu lint
 
 # Create the virtual environment, with Outpace installed from this checkout.
 install: $(INSTALLED)
@@ -24,6 +24,11 @@ docs: install
 
 test: install
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not install" $(PYTEST_ARGS)
+
+# The steps for PyTorch and JAX. Those libraries are large, so only this installs them.
+test-learning: install
+	$(BIN)/pip install --constraint constraints.txt --editable ".[jax,torch]"
+	$(BIN)/pytest --long tests/gradients/test_wrappers.py -k "torch or jax" $(PYTEST_ARGS)
 
 # The experiments of docs/validation.md and the long tests, or only the experiments named in STUDIES.
 validate: install
