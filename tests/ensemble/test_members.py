@@ -188,11 +188,14 @@ def test_a_dropped_member_is_nan_and_the_others_go_on(three):
 def test_an_ensemble_frees_its_arrays_at_once():
     model = Model(settings(2))
     model.step()
-    arrays = weakref.ref(model.state.temperature.buffer.memory.base)
+    holders = (model, *model.members.values())
+    blocks = [weakref.ref(each.state.temperature.buffer.memory) for each in holders]
+    blocks.append(weakref.ref(model.space.pool))
+    del holders
     gc.disable()
     try:
         del model
-        assert arrays() is None
+        assert [block() for block in blocks] == 4 * [None]
     finally:
         gc.enable()
 
