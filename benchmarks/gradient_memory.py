@@ -1,6 +1,6 @@
 """Take the gradient of a day at C48 with 32 layers under a limit on memory, and give the peak.
 
-    python benchmarks/gradient_memory.py --memory 7.5e9
+python benchmarks/gradient_memory.py --memory 7.5e9
 """
 
 import argparse

@@ -13,10 +13,11 @@ from pathlib import Path
 
 from outpace.driver import Model, load_config
 from outpace.driver.cli.bench.measure import peak_memory, seconds_per_step
+from outpace.driver.start.model import UnseenModel
 
 
 def start(path: Path, overrides: str) -> Model:
-    model = Model(load_config(path, shlex.split(overrides)))
+    model = UnseenModel(load_config(path, shlex.split(overrides)))
     model.seal()
     model.step()
     return model
@@ -31,12 +32,13 @@ def main() -> None:
     parser.add_argument("config", type=Path)
     parser.add_argument("variants", nargs=2, help="each a list of KEY=VALUE, in quotes")
     parser.add_argument("--pairs", type=int, default=15)
+    parser.add_argument("--steps", type=int, default=1, help="in each turn; span any intervals")
     job = parser.parse_args()
     models = []
     for variant in job.variants:
         models.append(start(job.config, variant))
         print(f"{variant}: peak memory so far {peak_memory(models[-1]) / 1e9:.2f} GB", flush=True)
-    pairs = [[seconds_per_step(model, 1) for model in models] for _ in range(job.pairs)]
+    pairs = [[seconds_per_step(model, job.steps) for model in models] for _ in range(job.pairs)]
     for variant, seconds in zip(job.variants, zip(*pairs, strict=True), strict=True):
         print(f"{variant}: {statistics.median(seconds):#.3g} s a step")
     ratios = [first / second * cells(models[1]) / cells(models[0]) for first, second in pairs]

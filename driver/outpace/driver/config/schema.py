@@ -152,7 +152,7 @@ class Config(Block):
     )
     layout: tuple[Count, Count] | None = Field(
         default=None,
-        description="Patches per tile as [y, x]; by default chosen from the process count",
+        description="Patches per tile as [y, x]; by default chosen from the grid and the processes",
     )
     flush_subnormals: bool = Field(
         default=True,

@@ -48,7 +48,8 @@ class Vectors:
         whole = self._decomposition
         for values in found.values() if whole.ranks == 1 else ():
             for face, is_high in self._shared_faces(values):
-                face *= not is_high
+                if is_high:
+                    face[...] = 0.0
         return found
 
     def as_change(self, like: xarray.DataArray, values: np.ndarray) -> xarray.DataArray:

@@ -32,7 +32,7 @@ from outpace.driver.pace.formats.communication import is_alone, save_record
 from outpace.driver.pace.formats.timing import TimingCollector
 from outpace.driver.start.initial_state import OwnCase, starting_from
 from outpace.driver.start.loading import ConfigLike, as_config
-from outpace.driver.start.model import Model
+from outpace.driver.start.model import Model, UnseenModel
 from outpace.driver.start.requirements import idle_parts
 from outpace.util.parallel.job import world
 
@@ -91,7 +91,9 @@ def simulate(
                 return True
             run = resumption.config
             initial_state = None if run.initialization.is_restart else initial_state
-        model = run if isinstance(run, Model) else Model(run, comm, initial_state=initial_state)
+        callbacks = list(callbacks)
+        kind = Model if callbacks or initial_state is not None else UnseenModel
+        model = run if isinstance(run, Model) else kind(run, comm, initial_state=initial_state)
         for callback in callbacks:
             model.add_callback(callback)
         if model is not run and not model.callbacks:

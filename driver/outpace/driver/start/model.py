@@ -13,6 +13,7 @@ from outpace.driver.model.ensemble.members import EnsembleGrid, Member
 from outpace.driver.model.model import BareModel
 from outpace.driver.pace.formats.communication import communicator
 from outpace.driver.start import grid_and_time, requirements
+from outpace.driver.start.cache_layout import layout_for_cache
 from outpace.driver.start.ensemble.states import start_members
 from outpace.driver.start.ensemble.values import member_configs
 from outpace.driver.start.initial_state import OwnCase, set_initial_state, spin_up, starting_from
@@ -42,6 +43,9 @@ class Model(Differentiable):
             analysis, as an xarray Dataset.
     """
 
+    #: Programs may count on a process holding as few patches as it can.
+    _may_cut_further = False
+
     def __init__(
         self, config: ConfigLike, comm: Any = None, *, initial_state: "OwnCase | None" = None
     ) -> None:
@@ -53,7 +57,7 @@ class Model(Differentiable):
         config = starting_from(config, initial_state)
         comm = communicator(config, comm)
         requirements.require_memory_of_job(config, comm)
-        space = _make_space(config, comm)
+        space = _make_space(config, comm, self._may_cut_further)
         with on_every_rank(comm):
             source = grid_and_time.restart_source(config)
             start_time = grid_and_time.start_time(config, source)
@@ -78,6 +82,12 @@ class Model(Differentiable):
         return Grid(self.space, metrics, self.grid.vertical)
 
 
+class UnseenModel(Model):
+    """One whose arrays no program of a user's holds, so that it can take the fastest layout."""
+
+    _may_cut_further = True
+
+
 def _start(model: BareModel | Member, initial_state: "OwnCase | None") -> None:
     config, grid = model.config, model.grid
     with on_every_rank(model.space.decomposition.comm):
@@ -86,7 +96,7 @@ def _start(model: BareModel | Member, initial_state: "OwnCase | None") -> None:
     spin_up(config, grid, model.state)
 
 
-def _make_space(config: Config, comm: Any) -> Space:
+def _make_space(config: Config, comm: Any, may_cut_further: bool) -> Space:
     layout = requirements.patch_layout(config, comm.Get_size() if comm else 1)
     try:
         decomposition = grid_and_time.decomposition(config, layout, comm)
@@ -98,6 +108,10 @@ def _make_space(config: Config, comm: Any) -> Space:
             require(canonical(backend), to_run=config.run_mode != "Build")
         except BuildError as error:
             raise InputError(str(error)) from None
+    if may_cut_further and config.layout is None and canonical(backend) == "simd:cpu":
+        finer = layout_for_cache(config, layout, comm)
+        if finer != layout:
+            decomposition = grid_and_time.decomposition(config, finer, comm)
     cores = cores_per_rank(comm)
     if config.threads is not None and config.threads > cores:
         logger.warning(
