@@ -14,7 +14,7 @@ from outpace.driver.cli.bench.gradients import gradient_costs
 from outpace.driver.errors import InputError, on_every_rank
 from outpace.driver.loop.progress import Reporter
 from outpace.driver.start.loading import config_from_dict, load_config
-from outpace.driver.start.model import UnseenModel
+from outpace.driver.start.model import Model, UnseenModel
 from outpace.dsl import Space
 from outpace.dsl.build.toolchain import toolchain
 
@@ -52,7 +52,7 @@ def benchmark(
             if changes := [o for o in overrides if o.split("=")[0].strip() not in _OURS_ALONE]:
                 raise InputError(f"--fortran would not see {changes[0]}; put it in the namelist")
             fortran = FortranModel(executable, launcher, path, config.dt_atmos)
-    model = UnseenModel(config, comm)
+    model = (Model if gradients else UnseenModel)(config, comm)  # as a program, or as `outpace run`
     model.seal()
     space = model.space
     console = Console(highlight=False, quiet=space.decomposition.rank > 0, soft_wrap=True)
