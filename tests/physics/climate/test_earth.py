@@ -52,7 +52,7 @@ def test_air_sea_ice_and_land_together_keep_their_energy_and_water():
     inland = share > 1.0 - 1e-14
     assert inland.sum() > 20
     assert np.abs((water_after - water) / DT - kept)[inland].max() < WATER
-    assert columns["ice_temperature"].max() <= c.T_FREEZE + 1.0
+    assert columns["ice_temperature"].max() <= c.T_FREEZE
 
 
 def test_the_skin_is_implicit_so_a_long_step_does_not_overshoot():

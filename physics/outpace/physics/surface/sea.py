@@ -20,14 +20,17 @@ _CHARNOCK = 0.018
 
 
 @stencil
-def _add(total: Surface, change: Surface) -> None:
+def _warm(skin: Surface, warming: Surface, ceiling: Surface) -> None:
     with computation(FORWARD), interval(0, 1):
-        total += change
+        skin = min(skin + warming, ceiling)
 
 
 def warm_skin(tile: Tile, outcome: Outcome) -> None:
-    """Give a skin the temperature that the fluxes assumed."""
-    _add(tile.temperature, outcome.warming, on=CELLS.surface)
+    """Give a skin the temperature that the fluxes assumed, but none beyond its melting point.
+
+    The fluxes judge by unchanged air whether it melts, and air that warms can take it further.
+    """
+    _warm(tile.temperature, outcome.warming, tile.ceiling, on=CELLS.surface)
 
 
 @stencil
